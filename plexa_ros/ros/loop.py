@@ -25,6 +25,9 @@ from rclpy.qos import QoSProfile
 
 Reply = Callable[[Any], None]
 _LONGEST_WAIT_S = 0.2  # Python runs signal handlers only between waits
+# All clients share a server's queue, and DDS drops the oldest request once it is full. A client
+# needs the same room, since its queue also receives the replies to the other clients.
+SERVICE_QOS = QoSProfile(depth=1000)
 
 
 class _NoExecutor(CallbackGroup):
@@ -78,7 +81,9 @@ class Caller:
     def __init__(self, loop: "Loop", node: Node, kind: Any, name: str) -> None:
         self._loop = loop
         self._node = node
-        self._client = node.create_client(kind, name, callback_group=_NO_EXECUTOR)
+        self._client = node.create_client(
+            kind, name, qos_profile=SERVICE_QOS, callback_group=_NO_EXECUTOR
+        )
         self._full_name = node.resolve_service_name(name)
         self._response = kind.Response
         self._waiting: dict[int, Callable[[Any], bool | None]] = {}
@@ -179,7 +184,9 @@ class Loop:
 
         The function returned serves one waiting request out of turn, and is False if none waits.
         """
-        service = node.create_service(kind, name, lambda *_: None, callback_group=_NO_EXECUTOR)
+        service = node.create_service(
+            kind, name, lambda *_: None, qos_profile=SERVICE_QOS, callback_group=_NO_EXECUTOR
+        )
         handle: Any = service.handle
 
         def reply(header: Any, response: Any) -> None:

@@ -17,7 +17,7 @@ from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.task import Ending
 from plexa_ros.ros import messages, names
 from plexa_ros.ros.heartbeat import Heartbeat
-from plexa_ros.ros.loop import Loop
+from plexa_ros.ros.loop import SERVICE_QOS, Loop
 
 _CANCELLED = Ending(False, "cancelled")
 
@@ -32,7 +32,14 @@ class RunGoalServer:
         self._heartbeat = heartbeat
         self._goals: dict[str, tuple[Any, Future]] = {}
         self._server = ActionServer(
-            node, RunGoal, names.RUN_GOAL, self._execute, cancel_callback=self._on_cancel
+            node,
+            RunGoal,
+            names.RUN_GOAL,
+            self._execute,
+            cancel_callback=self._on_cancel,
+            goal_service_qos_profile=SERVICE_QOS,
+            result_service_qos_profile=SERVICE_QOS,
+            cancel_service_qos_profile=SERVICE_QOS,
         )
 
     @property
