@@ -101,10 +101,12 @@ class Dispatcher:
             problem = "has no stop service" if calls else "is running nothing"
             self._outbox.reject(intent, Rejection("invalid_intent", f"{body[:100]} {problem}"))
 
-    def void_approvals(self, why: Rejection, body: str | None = None) -> None:
+    def void_approvals(
+        self, why: Rejection, body: str | None = None, *, only_automatic: bool = False
+    ) -> None:
         for pending in list(self.approvals.values()):
             intent = pending.finding.intent
-            if body in (None, intent.target_body):
+            if body in (None, intent.target_body) and (intent.is_automatic or not only_automatic):
                 del self.approvals[intent.id]
                 self._outbox.reject(intent, why)
 
