@@ -27,6 +27,7 @@
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>unique_identifier_msgs</exec_depend>
 
   <!-- simpleeval and sniffio have no rosdep key, and apt can be too old: see docs/install.md. -->

@@ -2,12 +2,15 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 KINDS = ("msg", "srv", "action")
@@ -33,34 +36,59 @@ def require_tools() -> None:
 
 
 def generate(work: Path) -> Generated:
-    """Builds in `work`, unless it already holds a build of the same sources for the same ROS."""
-    work = work.resolve()
-    sources = {"CMakeLists.txt": ROOT / "cmake/CMakeLists.txt", "package.xml": ROOT / "package.xml"}
-    for kind in KINDS:
-        sources |= {f"{kind}/{path.name}": path for path in sorted(ROOT.glob(f"{kind}/*.{kind}"))}
-    contents = {name: path.read_bytes() for name, path in sources.items()}
+    """Builds our interfaces in `work`, and beside them tf2_msgs if ROS comes as wheels."""
+    packages = [ROOT, ROOT / "cmake/tf2_msgs"] if _generator_wheel() else [ROOT]
+    with ThreadPoolExecutor() as pool:  # CMake spends much of a small build on one core
+        built = list(pool.map(lambda package: generate_package(package, work), packages))
+    return Generated(
+        python={name: path for each in built for name, path in each.python.items()},
+        data={name: path for each in built for name, path in each.data.items()},
+    )
+
+
+def generate_package(package: Path, work: Path) -> Generated:
+    """Builds the interfaces of any package's folder, unless `work` already holds that build."""
+    name = ElementTree.parse(package / "package.xml").findtext("name", "")
+    work = work.resolve() / name
+    interfaces = {
+        f"{kind}/{path.name}": path.read_bytes()
+        for kind in KINDS
+        for path in sorted(package.glob(f"{kind}/*.{kind}"))
+    }
+    contents = interfaces | {
+        "CMakeLists.txt": (ROOT / "cmake/CMakeLists.txt").read_bytes(),
+        "package.xml": (package / "package.xml").read_bytes(),
+    }
     wheel = _generator_wheel()
     target = (sys.version, os.environ.get("ROS_DISTRO"), wheel and wheel.name, contents)
     stamp = work / hashlib.sha256(repr(target).encode()).hexdigest()
     if not stamp.exists():
         require_tools()
         shutil.rmtree(work, ignore_errors=True)
-        for name, content in contents.items():
-            (work / "source" / name).parent.mkdir(parents=True, exist_ok=True)
-            (work / "source" / name).write_bytes(content)
-        _compile(work)
+        for path, content in contents.items():
+            (work / "source" / path).parent.mkdir(parents=True, exist_ok=True)
+            (work / "source" / path).write_bytes(content)
+        _compile(work, name, _packages_used(interfaces) - {name})
         stamp.touch()
-    return _collect(work / "stage")
+    return _collect(work / "stage", name)
 
 
-def _compile(work: Path) -> None:
-    print("Building the ROS interfaces of plexa_ros (about 30 s)", flush=True)
+def _packages_used(interfaces: dict[str, bytes]) -> set[str]:
+    text = b"\n".join(interfaces.values()).decode(errors="replace")
+    used = set(re.findall(r"^\s*(\w+)/\w+", text, re.MULTILINE))
+    return used | {"action_msgs" for path in interfaces if path.startswith("action/")}
+
+
+def _compile(work: Path, package: str, uses: set[str]) -> None:
+    print(f"Building the ROS interfaces of {package} (up to a minute)\n", end="", flush=True)
     environment = dict(os.environ)
     if wheel := _generator_wheel():
         prefix = str(wheel.parents[3])  # under pip's build isolation this is not sys.prefix
         for name in "AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH":
             environment[name] = os.pathsep.join(filter(None, [prefix, environment.get(name)]))
     options = {
+        "PACKAGE": package,
+        "USES": ";".join(sorted(uses)),
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_INSTALL_PREFIX": work / "stage",
         "PYTHON_INSTALL_DIR": "python",
@@ -81,7 +109,7 @@ def _compile(work: Path) -> None:
             errors="replace",
         )
         if step.returncode:
-            sys.exit(f"{step.stdout}\nThe ROS interfaces of plexa_ros did not build.")
+            sys.exit(f"{step.stdout}\nThe ROS interfaces of {package} did not build.")
 
 
 def _generator_wheel() -> Path | None:
@@ -89,19 +117,21 @@ def _generator_wheel() -> Path | None:
     return next((found for folder in sys.path for found in Path(folder).glob(pattern)), None)
 
 
-def _collect(stage: Path) -> Generated:
+def _collect(stage: Path, package: str) -> Generated:
     def files(base: Path, *patterns: str) -> dict[Path, Path]:
         found = (path for pattern in patterns for path in sorted(base.glob(pattern)))
         return {path.relative_to(base): path for path in found if path.is_file()}
 
-    # Left behind: an empty plexa_ros/__init__.py, and shell hooks that colcon writes by itself.
+    python = files(stage / "python", f"{package}/*.so", f"{package}/**/*.py")
+    python.pop(Path("plexa_ros/__init__.py"), None)  # it is empty, and would replace ours
+    # Left behind: the shell hooks, which colcon writes by itself.
     return Generated(
-        python=files(stage / "python", "plexa_ros/*.so", "plexa_ros/*/*.py"),
+        python=python,
         data=files(
             stage,
             "include/**/*",
             "lib/*.so",
             "share/ament_index/resource_index/rosidl_interfaces/*",
-            *(f"share/plexa_ros/{folder}/*" for folder in ("cmake", *KINDS)),
+            *(f"share/{package}/{folder}/*" for folder in ("cmake", *KINDS)),
         ),
     )
