@@ -2,7 +2,10 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 from test.support.waiting import wait_until
 
@@ -14,6 +17,27 @@ ACROSS_THE_CABLE = {
     "ROS_LOCALHOST_ONLY": "0",
     "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
 }
+_INSIDE = "PLEXA_TEST_IN_OWN_NETWORK"
+
+
+def in_own_network(test):
+    """Runs a test again in a network namespace, so that the machine's own is never touched."""
+    if _INSIDE in os.environ:
+        return test
+
+    def outside(request, spawn):
+        if os.environ.get("CI") != "true":
+            if os.geteuid() != 0:
+                pytest.skip("network namespaces need root")
+            if subprocess.run([*OWN_NETWORK, "true"], capture_output=True).returncode:
+                pytest.skip("this root may not make network namespaces")
+        environment = os.environ | {_INSIDE: "1", "PATH": f"{os.environ['PATH']}:/usr/sbin"}
+        name = f"{request.path}::{request.node.name}"
+        inner = spawn(*OWN_NETWORK, sys.executable, "-m", "pytest", "-sq", name, env=environment)
+
+        assert inner.wait() == 0
+
+    return outside
 
 
 def ip(command, prefix=()):
