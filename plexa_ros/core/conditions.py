@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic_core import core_schema
 from simpleeval import SimpleEval
@@ -35,16 +35,19 @@ class Scope:
     state: Mapping[str, Reading] = field(default_factory=dict)
     events: Sequence[Event] = ()
     goal: str = ""
+    result: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Condition:
-    """Parsed and vetted once. `args`, `state` and `events` name what it reads."""
+    """Parsed and vetted once. `paths`, `args`, `state` and `events` name what it reads."""
+
+    roots: ClassVar[tuple[str, ...]] = ("args", "state", "events", "goal")
 
     def __init__(self, text: str) -> None:
-        parsed = Parser(text)
+        parsed = Parser(text, self.roots)
         self.text = parsed.source
-        self._tree = parsed.tree
-        paths = parsed.paths
+        self.tree = parsed.tree
+        self.paths = paths = tuple(parsed.paths)
         self.args: frozenset[str] = frozenset(path[1] for path in paths if path[0] == "args")
         self.state: frozenset[tuple[str, str]] = frozenset(
             (path[1], path[2]) for path in paths if path[0] == "state"
@@ -56,12 +59,20 @@ class Condition:
     def evaluate(self, scope: Scope) -> bool | Unknown:
         token = _SCOPE.set(scope)
         try:
-            return _EVALUATOR.truth_of(self._tree)
+            return _EVALUATOR.truth_of(self.tree)
         except _UndecidedError as error:
             node, cause = error.args
             return Unknown(printable(f"{ast.get_source_segment(self.text, node)}{cause}"))
         finally:
             _SCOPE.reset(token)
+
+    def why_unmet(self, scope: Scope) -> str:
+        """Says that it is false, or why it is unknown. Nothing if it is true."""
+        answer = self.evaluate(scope)
+        if answer is True:
+            return ""
+        why = "is false" if answer is False else f"is unknown: {answer.why}"
+        return f"{self.text} {why}"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Condition) and other.text == self.text
@@ -78,18 +89,24 @@ class Condition:
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
         return core_schema.no_info_plain_validator_function(
-            _as_condition, serialization=core_schema.to_string_ser_schema(when_used="always")
+            cls._from_setting, serialization=core_schema.to_string_ser_schema(when_used="always")
         )
 
+    @classmethod
+    def _from_setting(cls, value: object) -> "Condition":
+        if type(value) is cls:
+            return value
+        if isinstance(value, bool):  # as YAML reads `when: true`
+            return cls(str(value).lower())
+        if isinstance(value, (str, Condition)):
+            return cls(str(value))
+        raise ConfigError('a condition is text, such as "state.base.front_m > 0.2"')
 
-def _as_condition(value: object) -> Condition:
-    if isinstance(value, Condition):
-        return value
-    if isinstance(value, bool):  # as YAML reads `when: true`
-        return Condition(str(value).lower())
-    if isinstance(value, str):
-        return Condition(value)
-    raise ConfigError('a condition is text, such as "state.base.front_m > 0.2"')
+
+class ResultCondition(Condition):
+    """Judges what a service or an action answered."""
+
+    roots = ("result", "args")
 
 
 class _UndecidedError(Exception):
@@ -156,6 +173,8 @@ class _Evaluator(SimpleEval):
             value, rest = reading.values[path[2]], path[3:]
         elif path[0] == "args":
             value, rest = scope.args[path[1]], path[2:]
+        elif path[0] == "result":
+            value, rest = scope.result[path[1]], path[2:]
         elif path[0] == "events":
             return sum(e.count for e in scope.events if e.type == path[2] and e.body == path[1])
         else:

@@ -2,6 +2,7 @@
 
 import ast
 import math
+from collections.abc import Collection
 from typing import Any, NoReturn
 
 from plexa_ros.core.errors import ConfigError
@@ -17,6 +18,7 @@ _ROOTS = {
     "state": "state.BODY.FIELD",
     "events": "events.BODY.TYPE",
     "goal": "goal",
+    "result": "result.FIELD",
 }
 _TRUTH_FUNCTIONS = ("known", "all", "any")
 
@@ -36,18 +38,20 @@ class Known(ast.expr):
 class Parser:
     """Gives `tree` for the evaluator, and the `paths` of all references in it."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, roots: Collection[str]) -> None:
         if len(text) > MAX_CHARS:
             raise ConfigError(f"a condition has {len(text)} characters; the limit is {MAX_CHARS}")
         self.source = " ".join(text.splitlines()).strip()
         self.paths: list[tuple[Any, ...]] = []
-        if "#" in self.source and len(text.strip().splitlines()) > 1:
-            self._refuse("a # would hide the lines after it")
+        self._roots = roots
         try:
             root = ast.parse(self.source, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             cause = getattr(error, "msg", "it cannot be read")
             self._refuse(f"{cause} (compare with ==, and combine with and, or, not)")
+        # YAML may have joined several lines, so a comment may have swallowed the next one.
+        if b"#" in self.source.encode()[root.end_col_offset :]:
+            self._refuse("the # would hide all that follows it: put the comment on a line above")
         self.tree = self._truth(root, 0)
 
     def _refuse(self, cause: str) -> NoReturn:
@@ -150,9 +154,9 @@ class Parser:
 
     def _reference(self, node: ast.expr, path: tuple[Any, ...]) -> Reference:
         root = path[0]
-        if root not in _ROOTS:
-            hint = did_you_mean(root, [*_ROOTS, *_CONSTANTS])
-            forms = ", ".join(_ROOTS.values())
+        if root not in self._roots:
+            hint = did_you_mean(root, [*self._roots, *_CONSTANTS])
+            forms = ", ".join(_ROOTS[name] for name in self._roots)
             self._refuse(f"unknown name {root!r}{hint or f': use {forms}, or quote it as text'}")
         length = _ROOTS[root].count(".") + 1
         if (

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from plexa_ros.core.errors import ConfigError, Rejection
 from plexa_ros.core.patterns import FORMATS, checked_pattern
 from plexa_ros.core.text import did_you_mean, printable
-from plexa_ros.core.validation import TYPE_NAMES, Schema, validated
+from plexa_ros.core.validation import TYPE_NAMES, Schema, spelt_truth, validated
 
 MAX_PARTS = 2000  # of one tool's schema, with each $ref written out
 MAX_BODY_PARTS = 10_000
@@ -38,6 +38,7 @@ _APPLIES_TO = {
 }
 _NOTES = ("description", "default", "examples")
 _KEYWORDS = {*_APPLIES_TO, *_NOTES, "type", "enum", "const", "anyOf", "oneOf"}
+_SWITCHES = ("required", "uniqueItems", "additionalProperties")
 _IGNORED = {"title", "$schema", "$id", "$comment", "$defs", "definitions", "discriminator"}
 _IGNORED |= {"deprecated", "readOnly", "writeOnly"}
 _IGNORED_FORMATS = ("float", "double", "path", "file-path", "directory-path")
@@ -80,6 +81,10 @@ class _Normalizer:
         schema: Schema = {}
         for written, value in given.items():
             key = _SPELLINGS.get(written, written)
+            if key in _SWITCHES or (key == "const" and given.get("type") == "boolean"):
+                value = spelt_truth(value)
+            elif key == "enum" and given.get("type") == "boolean" and isinstance(value, list):
+                value = [spelt_truth(choice) for choice in value]
             if key in schema:
                 _refuse(where, f"gives {key} twice")
             if key in _KEYWORDS and not _constrains_nothing(key, value):
@@ -230,7 +235,7 @@ def _settle_properties(schema: Schema, given: Schema, where: str) -> None:
     marked = [
         str(name)
         for name, part in given.items()
-        if isinstance(part, dict) and part.get("required") is True
+        if isinstance(part, dict) and spelt_truth(part.get("required")) is True
     ]
     if marked:
         schema["required"] = list(dict.fromkeys([*schema.get("required", ()), *marked]))

@@ -8,7 +8,7 @@ from plexa_ros.core.errors import ConfigError, DataError
 from plexa_ros.core.jsontext import load_object
 from plexa_ros.core.schemas import Allowance, normalized
 from plexa_ros.core.text import did_you_mean, printable
-from plexa_ros.core.validation import validated
+from plexa_ros.core.validation import spelt_truth, validated
 
 MAX_TOOLS = 256  # of one body
 MAX_TIMEOUT_S = 1_000_000
@@ -52,7 +52,8 @@ def read_tool(name: str, declared: Any, allowance: Allowance | None = None) -> T
         if key not in _KEYS:
             raise ConfigError(printable(f"unknown key {key!r}{did_you_mean(str(key), _KEYS)}"))
     description = declared.get("description") or ""
-    timeout_s, concurrent = declared.get("timeout_s"), declared.get("concurrent", False)
+    timeout_s = declared.get("timeout_s")
+    concurrent = spelt_truth(declared.get("concurrent", False))
     if not isinstance(description, str):
         raise ConfigError("description must be text")
     if timeout_s is not None and not (

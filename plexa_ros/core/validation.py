@@ -32,6 +32,8 @@ TYPE_NAMES: dict[type, str] = {
     dict: "object",
     type(None): "null",
 }
+# YAML 1.2 reads all but the first two as text, and people still write them for booleans.
+_TRUTH_WORDS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
 _NUMERAL = re.compile(r"[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,4})?", re.ASCII)
 _BOUNDS = (
     ("minimum", operator.ge, "at least"),
@@ -47,6 +49,11 @@ def validated(schema: Schema, value: Any, name: str = "", *, convert: bool = Tru
         return _Walk().check(schema, value, (name,), convert)
     except _MismatchError as error:
         raise Rejection("invalid_parameters", str(error)) from None
+
+
+def spelt_truth(value: Any) -> Any:
+    """The boolean that a word such as `off` stands for. Any other value stays as it is."""
+    return _TRUTH_WORDS.get(value.strip().lower(), value) if isinstance(value, str) else value
 
 
 class _MismatchError(Exception):
@@ -190,8 +197,8 @@ def _as_type(wanted: str | list[str] | None, value: Any, path: Path, convert: bo
         return found
     if convert and isinstance(value, str):
         text = value.strip().lower()
-        if "boolean" in types and text in ("true", "false"):
-            return text == "true"
+        if "boolean" in types and text in _TRUTH_WORDS:
+            return _TRUTH_WORDS[text]
         if _NUMERAL.fullmatch(text):
             found = int(text) if text.lstrip("+-").isdigit() else float(text)
     if type(found) in (int, float):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plexa_ros.core.conditions import Condition, Scope, Unknown
+from plexa_ros.core.conditions import Condition, ResultCondition, Scope, Unknown
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Event, Priority
 from plexa_ros.core.situation import Reading
@@ -109,6 +109,8 @@ def test_an_unknown_value_is_named_and_stays_unknown_when_negated(text, why):
         ("__import__('os') == 1", "no function"),
         ("all([x for x in args.x])", "not part of"),
         ("args.x > 0  # slow\nand args.y > 0", "hide"),
+        ("args.x > 0  # slow and args.y > 0", "hide"),
+        ("result.code == 0", "unknown name 'result'"),
         ("not " * 100 + "true", "deeper"),
         ("(" * 900 + ")" * 900, "bad condition"),
         ("true or " * 300 + "true", "limit is 2000"),
@@ -125,6 +127,16 @@ def test_it_names_what_it_reads():
     assert condition.args == {"to", "k"}
     assert condition.state == {("a", "pose"), ("b", "j")}
     assert condition.events == {("c", "hit")}
+
+
+def test_a_result_condition_reads_the_result_and_the_arguments_alone():
+    condition = ResultCondition("result.reached.x == args.x")
+
+    assert condition.why_unmet(Scope({"x": 1}, result={"reached": {"x": 1}})) == ""
+    assert condition.why_unmet(Scope({"x": 2}, result={"reached": {"x": 1}})).endswith("is false")
+    assert condition.why_unmet(Scope({"x": 1})).endswith("unknown: result.reached.x is missing")
+    with pytest.raises(ConfigError, match="unknown name 'state'"):
+        ResultCondition("state.base.x > 0")
 
 
 ATOMS = st.sampled_from(["args.a", "args.b", "state.s.v", "1", "0.5", "'x'", "true", "inf", "goal"])
