@@ -51,6 +51,25 @@ def check_claude_schema(schema):
     require(unions <= 16, "Schemas contains too many parameters with union types")
 
 
+def as_claude_writes(value, schema):
+    """Claude 5.5 and earlier may skip an optional property that is listed before a required one.
+
+    https://platform.claude.com/docs/en/build-with-claude/structured-outputs/earlier-models
+    """
+    if not isinstance(value, dict):
+        return value
+    for node in schema.get("anyOf", [schema]):
+        listed, required = list(node.get("properties", ())), node.get("required", ())
+        if value.keys() <= set(listed):
+            last = max(map(listed.index, required), default=0)
+            return {
+                key: as_claude_writes(each, node["properties"][key])
+                for key, each in value.items()
+                if key in required or listed.index(key) >= last
+            }
+    return value
+
+
 def check_turns(messages):
     roles = [message["role"] for message in messages]
     require(roles == ["user", "assistant"] * (len(roles) // 2) + ["user"], "roles must alternate")
@@ -62,6 +81,10 @@ class StrictServer(LocalServer):
         self.stop_reason = stop_reason
         self.refusals = []
         super().__init__()
+
+    def text_under(self, schema):
+        check_claude_schema(schema)
+        return self.text and json.dumps(as_claude_writes(json.loads(self.text), schema))
 
     def respond(self, request):
         try:
@@ -119,13 +142,14 @@ class StrictAnthropic(StrictServer):
         blocks = asked["system"] + [b for message in asked["messages"] for b in message["content"]]
         require(all(block["text"].strip() for block in blocks), "text blocks must be non-empty")
         require(sum("cache_control" in block for block in blocks) <= 4, "too many breakpoints")
+        text = self.text
         if "output_config" in asked:
             require(asked["output_config"]["format"]["type"] == "json_schema", "no such format")
-            check_claude_schema(asked["output_config"]["format"]["schema"])
+            text = self.text_under(asked["output_config"]["format"]["schema"])
         thought = {"type": "thinking", "thinking": '{"call": {"fan.halt": {}}}'}
         usage = {"input_tokens": 300, "cache_creation_input_tokens": 100, "output_tokens": 20}
         return {
-            "content": [thought, {"type": "text", "text": self.text}],
+            "content": [thought, {"type": "text", "text": text}],
             "stop_reason": self.stop_reason or "end_turn",
             "usage": {**usage, "cache_read_input_tokens": 600},
         }
@@ -156,10 +180,11 @@ class StrictBedrock(StrictServer):
             require(
                 "outputConfig" not in asked, "This model doesn't support the outputConfig field"
             )
+        text = self.text
         if "outputConfig" in asked:
             described = asked["outputConfig"]["textFormat"]["structure"]["jsonSchema"]
-            check_claude_schema(json.loads(described["schema"]))
-        content = [{"reasoningContent": {"reasoningText": {"text": "hm"}}}, {"text": self.text}]
+            text = self.text_under(json.loads(described["schema"]))
+        content = [{"reasoningContent": {"reasoningText": {"text": "hm"}}}, {"text": text}]
         usage = {"inputTokens": 300, "cacheWriteInputTokens": 100, "outputTokens": 20}
         return {
             "output": {"message": {"role": "assistant", "content": content}},

@@ -69,6 +69,19 @@ def test_the_schema_is_accepted_and_one_connection_serves_all(hosted, tools):
     assert len({request.port for request in server.requests}) == 1
 
 
+def test_an_optional_parameter_that_is_declared_first_is_not_skipped(hosted):
+    server, asker = hosted
+    number = {"type": "number"}
+    pose = {"type": "object", "properties": {"yaw": number, "x": number}, "required": ["x"]}
+    properties = {"speed": number | {"default": 1}, "pose": pose}
+    go = {"parameters": {"type": "object", "properties": properties, "required": ["pose"]}}
+    server.text = '{"call": {"go": {"speed": 0.1, "pose": {"yaw": 3, "x": 2}}}}'
+    asked = question({"go": go})
+
+    assert asker.ask(asked).decision.parameters == {"speed": 0.1, "pose": {"yaw": 3, "x": 2}}
+    assert "go(pose: {x: number, yaw?: number}, speed?: " in asked.prompt.system
+
+
 def test_a_tool_that_takes_any_object_stays_callable(hosted):
     server, asker = hosted
     anything = {"type": "object", "properties": {"map": {"type": "object"}}}
@@ -80,7 +93,15 @@ def test_a_tool_that_takes_any_object_stays_callable(hosted):
 
 
 @pytest.mark.parametrize(
-    "stop_reason", ["length", "max_tokens", "refusal", "content_filter", "guardrail_intervened"]
+    "stop_reason",
+    [
+        "length",
+        "max_tokens",
+        "refusal",
+        "content_filter",
+        "guardrail_intervened",
+        "schema_enforcement_failed",
+    ],
 )
 def test_a_cut_or_refused_reply_is_not_run_though_it_parses(hosted, stop_reason):
     server, asker = hosted

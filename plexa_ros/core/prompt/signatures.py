@@ -19,8 +19,14 @@ def signature(schema: Schema, writer: Writer, *, described: bool) -> str:
     required = schema.get("required", ())
     return ", ".join(
         f"{writer.name(name)}{'' if name in required else '?'}: {_type(member, writer, described)}"
-        for name, member in schema.get("properties", {}).items()
+        for name, member in _members(schema)
     )
+
+
+def _members(schema: Schema) -> list[tuple[str, Any]]:
+    """The required ones first: a decoder may skip an optional key that precedes a required one."""
+    required = schema.get("required", ())
+    return sorted(schema.get("properties", {}).items(), key=lambda item: item[0] not in required)
 
 
 def _type(schema: Schema | bool, writer: Writer, described: bool) -> str:
@@ -66,7 +72,7 @@ def shape(schema: Schema | bool) -> Schema:
     elif branches := _branches(schema):
         return {"anyOf": [shape(branch) for branch in branches]}
     elif "properties" in schema:
-        kept["properties"] = {name: shape(part) for name, part in schema["properties"].items()}
+        kept["properties"] = {name: shape(part) for name, part in _members(schema)}
         kept["required"] = list(schema.get("required", ()))
         kept["additionalProperties"] = schema.get("additionalProperties", False) is not False
     elif "prefixItems" in schema:
