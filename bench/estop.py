@@ -108,7 +108,7 @@ def measure(with_space, as_bodies):
         if with_space:
             url = f"http://127.0.0.1:{silent.getsockname()[1]}"
             brain = {"provider": "ollama", "model": "hung", "base_url": url}
-            space = rig.space({"brain": brain, "brain_interval_ms": 50})
+            space = rig.space({"goal": "Stand by.", "brain": brain, "brain_interval_ms": 50})
             wait_until(lambda: f"{FROZEN} joined" in space.output)
         else:
             rig.role(fan_out)

@@ -85,7 +85,9 @@ def soak(rig, seconds, far):
     watcher = rig.watch()
     brain = {"provider": "ollama", "model": "instant", "base_url": f"http://127.0.0.1:{port}"}
     journal = {"path": "journal.jsonl", "max_mb": 5}
-    space = rig.space({"brain": brain, "brain_interval_ms": 250, "journal": journal})
+    space = rig.space(
+        {"goal": "Stand by.", "brain": brain, "brain_interval_ms": 250, "journal": journal}
+    )
     processes = [start() for start in starters]
     rig.role(chatter, prefix=far)
     wait_until(lambda: len(watcher.status.bodies) == len(BODIES), 120)

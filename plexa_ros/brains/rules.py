@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from plexa_ros.brains.base import Brain
 from plexa_ros.brains.settings import Rule
 from plexa_ros.core.conditions import Condition, Scope
-from plexa_ros.core.intents import Decision
+from plexa_ros.core.intents import Decision, Reaction
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.settings import checked
 from plexa_ros.core.situation import Answer, Question, Situation
@@ -24,17 +25,29 @@ class RulesBrain(Brain):
     def decide(self, situation: Situation) -> Decision:
         self.usage.calls += 1
         scope = Scope(state=situation.state, events=situation.events, goal=situation.goal)
-        passed_over = ""
+        pending = {(event.body, event.type) for event in situation.events}
+        decision, passed_over = None, ""
+        answers: frozenset[tuple[str, str]] = frozenset()
+        defers: dict[tuple[str, str], str] = {}
         for number, rule in enumerate(self.rules, 1):
+            events = rule.when.events & pending if rule.when else frozenset()
+            if decision and not events:
+                continue
             if rule.when is not None and rule.when.evaluate(scope) is not True:
                 continue
             body, _, tool = (rule.body or rule.tool).partition(".")
             if obstacle := _obstacle(rule, body, tool, situation):
                 passed_over = passed_over or f"rule {number} matches, but {obstacle}"
-                continue
-            rationale = rule.rationale or (rule.when.text if rule.when else f"rule {number}")
-            return Decision(rule.action, body, tool, deepcopy(rule.parameters), rationale)
-        return Decision("wait", rationale=passed_over or "no rule matches")
+                if _must_wait(rule, situation):
+                    defers = dict.fromkeys(events, body) | defers
+            elif decision:
+                defers |= dict.fromkeys(events, "")
+            else:
+                rationale = rule.rationale or (rule.when.text if rule.when else f"rule {number}")
+                decision = Decision(rule.action, body, tool, deepcopy(rule.parameters), rationale)
+                answers = events
+        decision = decision or Decision("wait", rationale=passed_over or "no rule matches")
+        return replace(decision, reaction=Reaction(answers, defers)) if pending else decision
 
     async def answer(self, question: Question) -> Answer:
         return Answer(self.decide(question.situation))
@@ -42,6 +55,12 @@ class RulesBrain(Brain):
     @property
     def identity(self) -> str:
         return "rules " + dump([rule.model_dump(exclude={"rationale"}) for rule in self.rules])
+
+
+def _must_wait(rule: Rule, situation: Situation) -> bool:
+    """Whether a rule that cannot run now is still owed its turn."""
+    is_under_way = any(call.does(rule.tool, rule.parameters) for call in situation.running)
+    return rule.action == "call" and not is_under_way
 
 
 def _obstacle(rule: Rule, body: str, tool: str, situation: Situation) -> str:

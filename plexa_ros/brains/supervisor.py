@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import math
 import threading
 import time
 from collections.abc import Awaitable, Callable
@@ -36,21 +37,18 @@ class Supervisor:
         self._usage = brain.usage
         self._failures = 0  # in a row
         self._paused_until = 0.0
-        self._probe: asyncio.Task[None] | None = None
+        self._attempt: asyncio.Task[Answer | None] | None = None
         self._threads = threading.Semaphore(_MAX_BLOCKED_THREADS)
 
     async def answer(self, question: Question) -> Answer:
         fallback = self._brain.fallback
         if fallback is None:
             return await self._ask(question)
-        if not self._failures:
-            try:
-                return await self._ask(question)
-            except BrainError:
-                pass
-        elif self._probe is None or self._probe.done():
-            # Out of the decision's way: a server that hangs would make every answer stale.
-            self._probe = asyncio.ensure_future(self._try_again(question))
+        if self._attempt is None or self._attempt.done():
+            # After a failure it is out of the decision's way, so that the fallback answers at once.
+            self._attempt = asyncio.ensure_future(self._try(question))
+            if not self._failures and (first := await self._in_time(self._attempt, question)):
+                return first
         try:
             answer = await fallback.answer(question)
         except BrainError as error:
@@ -58,13 +56,21 @@ class Supervisor:
         self._usage.fallback_answers += 1
         return replace(answer, prompt_tokens=0, from_fallback=True)
 
-    async def call(self, complete: Complete, prompt: Prompt, within_s: float) -> Reply:
+    async def call(
+        self, complete: Complete, prompt: Prompt, within_s: float, max_age_s: float = math.inf
+    ) -> Reply:
         """One counted call. Every way in which it can fail is a BrainError."""
-        if time.monotonic() < self._paused_until:
+        started = time.monotonic()
+        if started < self._paused_until:
             raise BrainError(self._usage.last_error)
         try:
             self._check_caps()
             reply = await self._call_within(complete, prompt, within_s)
+            counted = reply.tokens or Tokens(0, 0)
+            self._usage.count(counted)
+            self._charge(counted if counted.input else Tokens(prompt.tokens, len(reply.text) // 2))
+            if time.monotonic() - started > max_age_s:
+                raise BrainError(self._too_slow(max_age_s))
         except BrainError as error:
             pause_s = _PAUSES_S[min(self._failures, len(_PAUSES_S) - 1)]
             asked_s = error.retry_after_s if isinstance(error, BusyError) else 0
@@ -74,14 +80,11 @@ class Supervisor:
             self._usage.last_error = str(error)
             raise
         self._failures = 0
-        counted = reply.tokens or Tokens(0, 0)
-        self._usage.count(counted)
-        self._charge(counted if counted.input else Tokens(prompt.tokens, len(reply.text) // 2))
         return reply
 
-    async def _ask(self, question: Question) -> Answer:
-        started = time.monotonic()
-        reply = await self.call(self._complete, question.prompt, self._brain.limits.timeout_s)
+    async def _ask(self, question: Question, max_age_s: float = math.inf) -> Answer:
+        started, timeout_s = time.monotonic(), self._brain.limits.timeout_s
+        reply = await self.call(self._complete, question.prompt, timeout_s, max_age_s)
         self._usage.took(time.monotonic() - started)
         decision: Decision | Rejection
         try:
@@ -91,11 +94,33 @@ class Supervisor:
             decision = rejection
         return Answer(decision, reply.text, reply.tokens.input if reply.tokens else 0)
 
-    async def _try_again(self, question: Question) -> None:
+    async def _try(self, question: Question) -> Answer | None:
+        """Where there is a fallback, a reply that is too late to run is a failure."""
         try:
-            await self._ask(question)
+            return await self._ask(question, question.max_age_s)
         except BrainError:
-            return  # counted, and the fallback goes on answering
+            return None  # counted, and the fallback answers
+
+    async def _in_time(
+        self, attempt: "asyncio.Task[Answer | None]", question: Question
+    ) -> Answer | None:
+        """A late attempt goes on, since that may be what loads the model or fills its cache."""
+        try:
+            await asyncio.wait([attempt], timeout=question.max_age_s)
+        except asyncio.CancelledError:
+            self._attempt = None
+            attempt.cancel()
+            raise
+        if attempt.done():
+            return attempt.result()
+        self._usage.last_error = self._too_slow(question.max_age_s)
+        raise BrainError(self._usage.last_error)  # this question is too old for the fallback too
+
+    def _too_slow(self, max_age_s: float) -> str:
+        return (
+            f"{self._brain.identity} takes longer than max_decision_age_s ({max_age_s:g}): "
+            "check its server, use a faster model, or raise that limit"
+        )
 
     def _check_caps(self) -> None:
         limits = self._brain.limits

@@ -1,39 +1,35 @@
 """One decision: aggregate, ask memory, ask the brain, and hand the answer to the gate."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 from plexa_ros.core.calls import Calls
 from plexa_ros.core.dispatcher import Dispatcher
 from plexa_ros.core.effects import AbandonQuestion, Answered, AskBrain
 from plexa_ros.core.errors import BrainError, Rejection
 from plexa_ros.core.experience import Experience
+from plexa_ros.core.flight import Flight, call_ended_on
 from plexa_ros.core.inbox import Inbox
-from plexa_ros.core.intents import Decision, Intent, Ruling, Source
+from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
 from plexa_ros.core.outbox import Outbox
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.prompt.index import is_look_up
+from plexa_ros.core.reactions import Reactions
 from plexa_ros.core.recall import Lookup, Recall
 from plexa_ros.core.schedule import Kind, Schedule
 from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Answer, Question, Situation
 from plexa_ros.core.task import Task
-from plexa_ros.core.world import KnownBody, World
+from plexa_ros.core.world import World
 
 _MAX_VOIDS_IN_A_ROW = 2
 _MAX_QUICK_LOOK_UPS = 3
-
-
-@dataclass(frozen=True, slots=True)
-class _Flight:
-    """A question that a language model has not answered yet."""
-
-    intent_id: str
-    question: Question
-    asked_at: float
-    bodies: Mapping[str, KnownBody]
-    critical_kinds: frozenset[Kind]
-    lookup: Lookup | None
+_WARN_AFTER_MISFITS = 6
+_UNDER_WAY = ("dispatched", "awaiting_approval")
+_NO_GOAL = (
+    "There is no goal and no task, so the model is asked only about HIGH and CRITICAL events. "
+    'Set `goal` in the space file, or run plexa goal "..." or plexa do "...".'
+)
 
 
 class Decider:
@@ -56,11 +52,14 @@ class Decider:
         self._outbox = outbox
         self._instant_brain = instant_brain
         self._memory = memory
-        self._flight: _Flight | None = None
-        self._voids_in_a_row = self._look_ups_in_a_row = 0
+        self._flight: Flight | None = None
+        self._voids_in_a_row = self._look_ups_in_a_row = self._misfits_in_a_row = 0
         self._idle_prompt: tuple[str, str] | None = None  # the brain chose to do nothing on this
         self._waited_on: tuple[str, str] | None = None  # the same for the brain or memory
         self.schedule = Schedule(settings)
+        self._reactions = Reactions(
+            inbox, calls, self.schedule, outbox, settings.max_refused_repeats
+        )
         self.aggregator = Aggregator(settings.token_budget, settings.sanitize_injection)
         self.experience = Experience(settings.max_refused_repeats)
         self.task: Task | None = None
@@ -84,7 +83,11 @@ class Decider:
         )
 
     def start(self, now: float) -> None:
+        self._reactions.expire(now)
         self.schedule.start(self._inbox.critical_kinds, now)
+        if not (self._instant_brain or self._dispatcher.goal.strip() or self._inbox.has_urgent):
+            self._skip_for_want_of_a_goal()  # memory too, which speaks for the model
+            return
         situation = self.situation(now)
         lookup = self._memory.look_up(situation) if self._memory else None
         if lookup and lookup.decision:
@@ -95,6 +98,17 @@ class Decider:
             self._decide_at_once("brain", self._instant_brain(situation), situation, lookup, now)
         else:
             self._ask(situation, lookup, now)
+
+    def absorb(self, outcome: Ruling | Result, now: float) -> None:
+        """Every verdict and result, whoever proposed the intent."""
+        intent = outcome.intent
+        self.experience.absorb(outcome, now)
+        self._reactions.absorb(outcome, now)
+        self.schedule.release(intent.id)
+        if isinstance(outcome, Result):
+            self._call_ended(intent.target_body, now)
+        elif outcome.verdict in _UNDER_WAY and intent.is_automatic and not self._instant_brain:
+            self.schedule.hold(intent.id, now)
 
     def critical_event(self, kind: Kind, now: float) -> None:
         self.schedule.wake(kind, now)
@@ -122,6 +136,8 @@ class Decider:
         if isinstance(answer, BrainError):
             counts["errors"] += 1
             self.report_error(str(answer), now)
+            if now - flight.asked_at >= self._max_age_s:
+                self.schedule.at_once()  # a fallback needs a question that is not too old
             return
         if not answer.from_fallback:
             self.trouble = ""
@@ -139,25 +155,60 @@ class Decider:
         if why := self._staleness(flight, decision, now):
             counts["voided"] += 1
             self._outbox.reject(intent, Rejection("stale", why))
+            self.schedule.at_once()
             return
+        self._misfits_in_a_row = 0
 
         if is_look_up(intent):
             self._look_up(intent)
             return
         self._look_ups_in_a_row = 0
-        self._inbox.consume((*prompt.events, *prompt.events_dropped))
+        if decision.reaction:  # from fallback rules, which read the situation and not the prompt
+            self._reactions.decided(intent_id, decision, situation.events, now)
+        else:
+            self._reactions.decided(intent_id, decision, prompt.events, now)
+            self._reactions.discard(prompt.events_dropped)
         is_idle = decision.action not in ("call", "cancel") and not prompt.events
         if is_idle and not answer.from_fallback:
             self._idle_prompt = self._waited_on = (prompt.system, prompt.user)
         self._conclude(
             intent, decision, situation, None if answer.from_fallback else flight.lookup, now
         )
-        for kind in self._inbox.critical_kinds:
-            self.schedule.wake(kind, now)
+        self._reactions.wake_for_unseen(now)
 
     def report_error(self, text: str, now: float) -> None:
         self.trouble = text
         self._outbox.fault("brain_error", text[:15], f"brain: {text}", now)
+
+    def _skip_for_want_of_a_goal(self) -> None:
+        counts = self._outbox.counts["decisions"]
+        if not counts["skipped_no_goal"]:
+            self._outbox.inform("no_goal", _NO_GOAL)
+        counts["skipped_no_goal"] += 1
+
+    def _call_ended(self, body: str, now: float) -> None:
+        """What was decided for this body before now is void, however far it has come."""
+        waiting = len(self._dispatcher.approvals)
+        why = Rejection("stale", f"a call ended on {body} while this awaited approval")
+        self._dispatcher.void_approvals(why, body, only_automatic=True)
+        if len(self._dispatcher.approvals) < waiting:
+            self.schedule.at_once()
+        if flight := self._flight:
+            flight.ended_on.add(body)
+            # Bounded, or a stream of an operator's calls would become a stream of requests.
+            if flight.can_command_nothing() and self._misfits_in_a_row < _MAX_VOIDS_IN_A_ROW:
+                self._count_misfit(call_ended_on(body), now)
+                self.void(Rejection("stale", call_ended_on(body)))
+                self.schedule.at_once()
+
+    def _count_misfit(self, why: str, now: float) -> None:
+        self._misfits_in_a_row += 1
+        if self._misfits_in_a_row >= _WARN_AFTER_MISFITS:
+            text = (
+                f"{self._misfits_in_a_row} replies in a row were void, the last because {why}. "
+                "The brain cannot command a body while something else keeps doing so."
+            )
+            self._outbox.fault("replies_void", "", text, now)
 
     def _ask(self, situation: Situation, lookup: Lookup | None, now: float) -> None:
         prompt = self.aggregator.build(situation)
@@ -168,10 +219,11 @@ class Decider:
         if prompt.warning:
             self._outbox.fault("over_budget", "", prompt.warning, now)
         # The prompt has fetched the state that it shows, and the rest may stay as it was.
-        question = Question(replace(situation, state=self._world.last_known(now)), prompt)
+        snapshot = replace(situation, state=self._world.last_known(now))
+        question = Question(snapshot, prompt, self._max_age_s)
         kinds = self._inbox.critical_kinds
         intent_id = self._outbox.new_id()
-        self._flight = _Flight(intent_id, question, now, self._world.bodies, kinds, lookup)
+        self._flight = Flight(intent_id, question, now, self._world.bodies, kinds, lookup)
         self._outbox.effects.append(AskBrain(intent_id, question))
 
     def _repeats_a_wait(self, reused: Decision, situation: Situation) -> bool:
@@ -200,10 +252,10 @@ class Decider:
     ) -> None:
         intent = _intent(self._outbox.new_id(), source, decision)
         self._outbox.effects.append(Answered(intent.id, situation))
-        self._inbox.consume(situation.events)
+        self._reactions.decided(intent.id, decision, situation.events, now)
         self._conclude(intent, decision, situation, lookup, now)
 
-    def _staleness(self, flight: _Flight, decision: Decision, now: float) -> str:
+    def _staleness(self, flight: Flight, decision: Decision, now: float) -> str:
         age = now - flight.asked_at
         if age > self._max_age_s:
             why = (
@@ -212,10 +264,10 @@ class Decider:
             )
             self.report_error(why, now)
             return why
-        body = self._world.bodies.get(decision.target_body)
-        if body and not body.problem and body is not flight.bodies.get(decision.target_body):
-            return f"{decision.target_body} restarted or changed while the brain decided"
-        return ""
+        flight.note_silent_endings(self._calls.running(now))
+        if why := flight.misfit(decision, self._world.bodies, self.task):
+            self._count_misfit(why, now)
+        return why
 
     def _conclude(
         self,

@@ -55,6 +55,7 @@ class Experience:
 
     def absorb(self, outcome: Ruling | Result, now: float) -> None:
         intent = outcome.intent
+        was_held = intent.id in self._held
         if self._held.pop(intent.id, intent) != intent:
             self.distrust(intent.id)  # an approver had to edit it
         if isinstance(outcome, Result):
@@ -66,7 +67,11 @@ class Experience:
         elif outcome.verdict == "wait" and not intent.tool:
             self._teach(intent, worked=True)
         elif intent.is_automatic and outcome.verdict != "dispatched":
-            if intent.tool or outcome.reason not in ("", *_NOBODYS_FAULT):
+            # A void reply is left out, or "move succeeded, move rejected" would invite a retry.
+            is_told = (
+                was_held if outcome.reason in _NOBODYS_FAULT else intent.tool or outcome.reason
+            )
+            if is_told:
                 self._record(outcome)
             if outcome.verdict == "awaiting_approval":
                 self._held[intent.id] = intent

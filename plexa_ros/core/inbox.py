@@ -1,4 +1,4 @@
-"""Events that no decision has seen yet."""
+"""Events that no decision has dealt with yet."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,6 +12,7 @@ from plexa_ros.core.outbox import Outbox
 
 MAX_KINDS = 4096  # for each priority, so that a flood of one never evicts another
 MAX_TYPE_CHARS = 200
+URGENT = (Priority.CRITICAL, Priority.HIGH)
 
 
 class EventSample(NamedTuple):
@@ -32,6 +33,13 @@ class Inbox:
     @property
     def critical_kinds(self) -> frozenset[tuple[str, str]]:
         return frozenset(self._pending[Priority.CRITICAL])
+
+    @property
+    def has_urgent(self) -> bool:
+        return any(self._pending[priority] for priority in URGENT)
+
+    def holds(self, event: Event) -> bool:
+        return (event.body, event.type) in self._pending[event.priority]
 
     def pending(self) -> tuple[Event, ...]:
         return tuple([event for kinds in self._pending.values() for event in kinds.values()])
@@ -68,6 +76,12 @@ class Inbox:
             current = kinds.pop(kind)
             if current.count > event.count:
                 kinds[kind] = replace(current, count=current.count - event.count)
+
+    def restore(self, event: Event) -> None:
+        """Undoes `consume`, but the event goes to the back of the line."""
+        kinds, kind = self._pending[event.priority], (event.body, event.type)
+        later = kinds.pop(kind, None)
+        kinds[kind] = replace(later, count=later.count + event.count) if later else event
 
     def _payload(self, sample: EventSample, now: float) -> dict[str, object]:
         try:

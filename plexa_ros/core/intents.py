@@ -1,5 +1,6 @@
 """What is proposed, what the gate says to it, and how it ends."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -36,6 +37,14 @@ Status = Literal["running", "succeeded", "failed", "vetoed", "cancelled", "unkno
 
 
 @dataclass(frozen=True, slots=True)
+class Reaction:
+    """What a decision does about the pending events, each named by its body and type."""
+
+    answers: frozenset[tuple[str, str]]
+    defers: Mapping[tuple[str, str], str]  # to the busy body that each waits for, or ""
+
+
+@dataclass(frozen=True, slots=True)
 class Decision:
     """A brain's answer. "call" fills all three targets; "cancel" names the body alone."""
 
@@ -44,6 +53,7 @@ class Decision:
     tool: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
     rationale: str = ""
+    reaction: Reaction | None = field(default=None, compare=False)  # only rules can tell
 
 
 @dataclass(frozen=True, slots=True)

@@ -207,7 +207,7 @@ class Reactor:
         outcomes, decider = self.outbox.outcomes, self.decider
         while outcomes:
             outcome = outcomes.popleft()
-            decider.experience.absorb(outcome, now)
+            decider.absorb(outcome, now)
             task = decider.task
             if task and task.owns(outcome):
                 ending = task.absorb(outcome)

@@ -8,7 +8,10 @@ from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.situation import Reading, RunningCall, Situation
 from plexa_ros.core.world import KnownBody
 
-_DECISIONS = ("brain", "memory", "skipped_unchanged", "voided", "unreadable", "errors")
+_DECISIONS = (
+    *("brain", "memory", "skipped_unchanged", "skipped_no_goal"),
+    *("voided", "unreadable", "errors"),
+)
 
 
 def world_report(reactor: Reactor, situation: Situation) -> dict[str, Any]:

@@ -14,6 +14,7 @@ class Schedule:
         self._forward_to = math.inf
         self._woken_by: Collection[Kind] = ()
         self._is_woken = self._is_repeat = False
+        self._held_for, self._held_at = "", -math.inf
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -22,7 +23,15 @@ class Schedule:
 
     @property
     def due(self) -> float:
-        return min(self._started_at + self._interval_s, self._forward_to)
+        return min(max(self._started_at, self._held_at) + self._interval_s, self._forward_to)
+
+    def hold(self, intent_id: str, now: float) -> None:
+        """Gives a call one interval to end, since its end would void a question asked now."""
+        self._held_for, self._held_at = intent_id, now
+
+    def release(self, intent_id: str) -> None:
+        if intent_id == self._held_for:
+            self._held_at = -math.inf
 
     def at_once(self) -> None:
         self._forward_to = -math.inf

@@ -1,5 +1,6 @@
 """What a brain is asked, and what it answers."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -53,6 +54,10 @@ class RunningCall:
     seconds: float
     progress: str = ""
 
+    def does(self, name: str, parameters: Mapping[str, Any]) -> bool:
+        """Whether it is that call, but for the defaults that the gate has filled in."""
+        return self.intent.name == name and parameters.items() <= self.intent.parameters.items()
+
 
 @dataclass(frozen=True, slots=True)
 class Situation:
@@ -88,6 +93,7 @@ class Prompt:
 class Question:
     situation: Situation
     prompt: Prompt
+    max_age_s: float = math.inf  # a later reply is void
 
 
 @dataclass(frozen=True, slots=True)

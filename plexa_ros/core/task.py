@@ -32,6 +32,7 @@ class Task:
     success_when: Condition | None = None
     steps: int = 0
     open_intents: set[str] = field(default_factory=set)  # running, or awaiting approval
+    bodies: set[str] = field(default_factory=set)  # those that it has commanded
     _refusals: Counter[str] = field(default_factory=Counter)
 
     def owns(self, outcome: Ruling | Result) -> bool:
@@ -66,9 +67,11 @@ class Task:
             summary = intent.rationale or f"the brain {outcome.verdict.replace('_', ' ')}"
             return Ending(outcome.verdict == "finished", summary)
         if outcome.verdict in ("wait", "cancelling") or outcome.reason in _BAD_TIMING:
+            self.steps -= not is_new  # it was counted when it began to await approval
             return None
         if outcome.verdict in ("dispatched", "awaiting_approval"):
             self.open_intents.add(intent.id)
+            self.bodies.add(intent.target_body)
         self.steps += is_new
         if self.steps > self.max_steps:
             return Ending(False, f"not done within {self.max_steps} steps")

@@ -8,6 +8,7 @@ from test.support.model_server import HANG, ModelServer, Response, call
 from test.support.waiting import wait_until
 
 LIGHT = """
+goal: Keep the room lit.
 brain_interval_ms: 200
 brain: {{provider: ollama, base_url: "{url}", {more}}}
 journal: {{path: journal.jsonl}}

@@ -37,13 +37,15 @@ def test_failures_vetoes_and_rejections_are_in_the_next_prompt(start_space, cart
 
 
 def test_a_server_that_never_answers_costs_one_cycle_and_blocks_nothing(start_space, cart, model):
-    model.say(HANG, call("cart.hold"))
+    cart.answers["reset"] = "running"
+    model.say(HANG)
     space = start_space(asking(model, timeout_s=2), bodies=["cart"])
     wait_until(lambda: model.questions)
 
-    space.result(call_id=space.submit("cart.reset").id)
+    space.submit("cart.reset")
+    wait_until(lambda: cart.calls)
 
-    space.result(tool="hold")
+    space.intent(source="brain", verdict="wait")
     assert space.stats()["decisions"]["errors"] >= 1
 
 

@@ -164,6 +164,7 @@ def test_it_warms_its_model_up_and_reuses_its_decisions(ros_domain, model, fan, 
     model.default = call("fan.spin", speed=1)
     space = Space("room", memory=tmp_path / "room.db", brain_interval_ms=50)
     space.set_brain(OllamaBrain(base_url=model.url))
+    space.set_goal("Keep cool.")
 
     with space:
         wait_until(lambda: model.requests, what="a warm-up, with no body to ask about")
