@@ -6,9 +6,12 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 
-from plexa_ros.core.errors import PlexaError
+from plexa_ros.core.errors import PlexaError, UnconfirmedStopError
 from plexa_ros.core.text import printable
 from plexa_ros.dependencies import require_dependencies
+
+FAILED = 1
+BAD_INPUT = 2
 
 
 def print_error(program: str, error: PlexaError) -> None:
@@ -22,7 +25,7 @@ def exit_code(program: str, serve: Callable[[], None]) -> int:
         serve()
     except PlexaError as error:
         print_error(program, error)
-        return 2
+        return FAILED if isinstance(error, UnconfirmedStopError) else BAD_INPUT
     except KeyboardInterrupt:
         pass
     return 0

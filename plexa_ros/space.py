@@ -13,12 +13,13 @@ from rclpy.context import Context
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.brains.base import Brain
-from plexa_ros.core.errors import ConfigError, PlexaError
+from plexa_ros.core.errors import ConfigError, PlexaError, UnconfirmedStopError
 from plexa_ros.core.settings import Link, Settings, checked
 from plexa_ros.journal.settings import JournalSettings
+from plexa_ros.processes.signals import never_suspended, on_termination
 from plexa_ros.ros.names import checked_namespace
 from plexa_ros.ros.parts import Parts
-from plexa_ros.ros.session import never_suspended, on_termination, ros_context
+from plexa_ros.ros.session import ros_context
 from plexa_ros.ros.space_node import SpaceNode, space_ros_node
 from plexa_ros.usercode import ApprovalHooks, Hook, Listeners, SafetyFunction, TimedRule
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _Value = TypeVar("_Value")
 _PATIENCE_S = 5
+_END_WITHIN_S = 20
 
 
 class Space:
@@ -51,6 +53,7 @@ class Space:
         self._brain: Brain | None = None
         self._bodies: list[Body] = []
         self._unhosted: list[Body] = []
+        self._hosts: list[BodyHost] = []
         self._rules: dict[str, TimedRule] = {}
         self._hooks: list[Hook] = []
         self._hook_timeout_s = float("inf")
@@ -154,12 +157,16 @@ class Space:
         self._ended.result()
 
     def stop(self) -> None:
-        """Stops the bodies and ends the Space, from any thread."""
+        """Stops the bodies and ends the Space, from any thread.
+
+        Like `run`, it raises a PlexaError if a body does not confirm the stop.
+        """
         if self._node is None:
             self._resources.close()
+            self._require_stopped_bodies()
             return
         self._node.end()
-        if wait([self._ended], 2 * _PATIENCE_S).done:
+        if wait([self._ended], _END_WITHIN_S).done:
             self._ended.result()
 
     def get_stats(self) -> dict[str, Any]:
@@ -189,17 +196,22 @@ class Space:
         if bodies := self._unhosted:
             self._unhosted, rate = [], self._settings.tick_hz
             host = BodyHost(self._context, bodies, namespace=self._namespace, tick_hz=rate)
-            self._resources.enter_context(host)
+            self._hosts.append(self._resources.enter_context(host))
         return self._context
 
     def _serve(self, node: SpaceNode) -> None:
         try:
             with self._resources:
                 node.run()
+            self._require_stopped_bodies()
         except BaseException as error:
             self._ended.set_exception(error)
         else:
             self._ended.set_result(None)
+
+    def _require_stopped_bodies(self) -> None:
+        if unconfirmed := [name for host in self._hosts for name in host.unconfirmed]:
+            raise UnconfirmedStopError(unconfirmed)
 
     def _is_ready(self, body: Body) -> bool:
         if self._node is None:

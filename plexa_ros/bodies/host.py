@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -21,17 +21,21 @@ from plexa_ros.bodies.outcomes import describe
 from plexa_ros.bodies.participants import crowding_warning
 from plexa_ros.bodies.server import BodyServer
 from plexa_ros.bodies.wire import Wire
-from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.errors import ConfigError, UnconfirmedStopError
 from plexa_ros.core.names import checked_body_name
 from plexa_ros.core.text import printable
 from plexa_ros.msg import SpaceStatus
+from plexa_ros.processes.output import output_that_never_waits
+from plexa_ros.processes.signals import never_suspended, on_termination
 from plexa_ros.ros import names
-from plexa_ros.ros.session import never_suspended, on_termination, ros_context
+from plexa_ros.ros.session import ros_context
 
 MAX_TICK_HZ = 1000
 _UPKEEP_S = 0.2
 _START_WAIT_S = 2.0
-_CLOSE_WAIT_S = 1.5  # for each of its two steps; launch kills a process 5 s after SIGINT
+_STOP_WAIT_S = 4.0  # a server may take 3 s to accept a goal that must then be cancelled
+_ASK_AGAIN_S = 0.25
+_CLOSE_WAIT_S = 1.5  # for each of its two steps
 # Deeper than the publisher's, so that a stop is not lost behind a resume or another Space's beat.
 _STATUS_QOS = QoSProfile(depth=16, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -60,6 +64,8 @@ class BodyHost:
         self._servers = [BodyServer(each, self._wire, each.tick_hz or tick_hz) for each in bodies]
         self._links: list[Any] = []
         self._is_closing = False
+        self._output = ExitStack()
+        self.unconfirmed: list[str] = []  # the bodies that did not confirm the stop of `close`
         self._thread = threading.Thread(target=self._run, name="body host", daemon=True)
         self._loop.subscribe(self.node, SpaceStatus, names.STATUS, _STATUS_QOS, self._on_status)
         self._loop.every(_UPKEEP_S, self._upkeep)
@@ -74,6 +80,7 @@ class BodyHost:
 
     def start(self) -> None:
         """Raises ConfigError if an `on_start` fails. A slow one is left to finish by itself."""
+        self._output.enter_context(output_that_never_waits())
         for server in self._servers:
             server.start()
         self._thread.start()
@@ -99,6 +106,7 @@ class BodyHost:
             self._loop.stop()
             self._thread.join(_CLOSE_WAIT_S)
         self.node.destroy_node()
+        self._output.close()
 
     def stats(self) -> dict[str, dict[str, int]]:
         """How often each kind of problem, such as a dropped event, has occurred in each body."""
@@ -140,18 +148,29 @@ class BodyHost:
             server.stop(reason)
 
     def _stop_all_and_wait(self) -> None:
-        def stop(server: BodyServer, answered: "Future[None]") -> None:
-            def confirm(stopped: bool, message: str) -> None:
-                if not stopped:
-                    server.problems.report("unconfirmed", f"at shutdown, {message}")
-                answered.set_result(None)
+        """Asks each body until it confirms, since nothing will ask once this process has ended."""
+        confirmed: dict[BodyServer, Future[None]] = {server: Future() for server in self._servers}
+        causes = dict.fromkeys(self._servers, "it did not answer")
+        deadline = time.monotonic() + _STOP_WAIT_S
 
-            server.stop("shutting down", confirm)
+        def ask(server: BodyServer) -> None:
+            if time.monotonic() < deadline:
+                server.stop("shutting down", partial(hear, server))
 
-        answers: list[Future[None]] = [Future() for _ in self._servers]
-        for server, answered in zip(self._servers, answers, strict=True):
-            self._loop.post(partial(stop, server, answered))
-        wait(answers, _CLOSE_WAIT_S)
+        def hear(server: BodyServer, stopped: bool, message: str) -> None:
+            if stopped:
+                confirmed[server].set_result(None)
+            else:
+                causes[server] = message
+                self._loop.after(_ASK_AGAIN_S, partial(ask, server))
+
+        for server in self._servers:
+            self._loop.post(partial(ask, server))
+        wait(confirmed.values(), _STOP_WAIT_S)
+        for server in self._servers:
+            if not confirmed[server].done():
+                self.unconfirmed.append(server.name)
+                server.problems.report("unconfirmed", f"at shutdown, {causes[server]}")
 
     def _upkeep(self) -> None:
         self._check_deadman()
@@ -167,17 +186,22 @@ class BodyHost:
 
 
 def run_bodies(bodies: Iterable[Body], *, tick_hz: float = 60) -> None:
-    """Serves the bodies until SIGINT, SIGTERM or SIGHUP, then stops them."""
+    """Serves the bodies until SIGINT, SIGTERM or SIGHUP, then stops them.
+
+    Raises UnconfirmedStopError if a body does not confirm that stop.
+    """
     signals: SimpleQueue[None] = SimpleQueue()  # unlike an Event, safe in a signal handler
     with (
         on_termination(lambda: signals.put(None)),
         never_suspended(),
         ros_context() as context,
-        BodyHost(context, bodies, tick_hz=tick_hz),
+        BodyHost(context, bodies, tick_hz=tick_hz) as host,
     ):
         while signals.empty():
             with suppress(Empty):  # a signal that lands on another thread wakes no wait
                 signals.put(signals.get(timeout=0.2))
+    if host.unconfirmed:
+        raise UnconfirmedStopError(host.unconfirmed)
 
 
 def _prepare(bodies: list[Body], tick_hz: float) -> None:

@@ -1,5 +1,6 @@
 """The `bodies` executable: runs the bodies that a space file lists."""
 
+import signal
 import sys
 
 from rclpy.node import Node
@@ -8,6 +9,7 @@ from plexa_ros.bodies.from_file import build_body
 from plexa_ros.bodies.host import run_bodies
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.executable import exit_code
+from plexa_ros.processes.signals import TERMINATING
 from plexa_ros.ros.session import ros_context
 from plexa_ros.spacefile import SpaceFile, load_space_file
 
@@ -32,8 +34,12 @@ def _named_file() -> SpaceFile:
 
 def _serve() -> None:
     file = _named_file()
-    if file.bodies:
-        run_bodies([build_body(file, name) for name in file.bodies], tick_hz=file.tick_hz)
+    try:
+        if file.bodies:
+            run_bodies([build_body(file, name) for name in file.bodies], tick_hz=file.tick_hz)
+    finally:
+        for number in TERMINATING:  # a late one would take the place of the exit code
+            signal.signal(number, signal.SIG_IGN)
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""The bodies' process of `plexa run`, which does not stay behind for ever if that is killed."""
+"""The bodies' process under a BodiesKeeper. It does not stay for ever if that is killed."""
 
 import os
 import signal

@@ -2,20 +2,21 @@
 
 import argparse
 import os
-import signal
-import subprocess
-import sys
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.jsontext import dump
+from plexa_ros.executable import BAD_INPUT, exit_code
+from plexa_ros.processes.keeper import BodiesKeeper
+from plexa_ros.processes.output import output_that_never_waits
+from plexa_ros.processes.signals import on_termination
 from plexa_ros.spacefile import load_space_file
 
-_BODIES_END_WITHIN_S = 5
-_ASKED_TO_END = (0, -signal.SIGINT, -signal.SIGTERM, -signal.SIGHUP)
+if TYPE_CHECKING:
+    from plexa_ros.ros.space_node import SpaceNode
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,25 +43,23 @@ def run(args: argparse.Namespace) -> int:
 
     from plexa_ros.ros.main import open_parts
     from plexa_ros.ros.names import checked_namespace
-    from plexa_ros.ros.session import on_termination, ros_context
+    from plexa_ros.ros.session import ros_context
     from plexa_ros.ros.space_node import SpaceNode, space_ros_node
 
     ros_args += ["-r", f"__ns:={checked_namespace(namespace)}"]
     for_bodies = ["-p", f"config:={dump(str(args.file))}", "-p", f"tick_hz:={file.tick_hz}"]
     for_bodies += ["-p", f"state_max_age_s:={file.state_max_age_s}"]
     with (
+        output_that_never_waits(),
         open_parts(file, args.file) as parts,
         ros_context(ros_args) as context,
         space_ros_node(context) as node,
     ):
         space = SpaceNode(node, parts)
+        if file.bodies:
+            return _run_with_bodies(space, [*ros_args, *for_bodies])
         with on_termination(space.end):
-            if not file.bodies:
-                space.run()
-                return 0
-            with _bodies([*ros_args, *for_bodies], space.end) as bodies:
-                space.run()
-    return 2 if bodies.returncode == 2 else 0
+            return exit_code("plexa run", space.run)
 
 
 def _split(override: str) -> tuple[str, str]:
@@ -70,25 +69,22 @@ def _split(override: str) -> tuple[str, str]:
     return name, value
 
 
-@contextmanager
-def _bodies(
-    arguments: Sequence[str], on_bad_file: Callable[[], None]
-) -> Iterator["subprocess.Popen[bytes]"]:
-    command = [sys.executable, "-m", "plexa_ros.bodies.supervised", *arguments]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE)
+def _run_with_bodies(space: "SpaceNode", arguments: Sequence[str]) -> int:
+    keeper = BodiesKeeper(arguments)
 
-    def watch() -> None:
-        if (code := process.wait()) == 2:
-            on_bad_file()
-        elif code not in _ASKED_TO_END:
-            cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-            print(f"plexa run: the bodies' process died ({cause})", file=sys.stderr, flush=True)
+    def keep() -> int:
+        if (code := keeper.run()) == BAD_INPUT:
+            space.end()
+        return code
 
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield process
-    finally:
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_BODIES_END_WITHIN_S)
-        process.kill()
+    def end() -> None:
+        keeper.restart_no_more()
+        space.end()
+
+    with on_termination(end), ThreadPoolExecutor(1, "bodies keeper") as thread:
+        kept = thread.submit(keep)
+        try:
+            code = exit_code("plexa run", space.run)
+        finally:
+            keeper.end()  # only now, so that the Space hears how its calls ended
+        return max(code, kept.result())

@@ -13,6 +13,7 @@ from rclpy.node import Node
 
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.ros import names
+from plexa_ros.ros.loop import SERVICE_QOS
 from plexa_ros.ros.session import ros_context
 
 _LOOK_AGAIN_S = 0.004
@@ -63,7 +64,7 @@ class Session:
 
     def client(self, kind: Any, name: str) -> Any:
         if name not in self._clients:
-            self._clients[name] = self.node.create_client(kind, name)
+            self._clients[name] = self.node.create_client(kind, name, qos_profile=SERVICE_QOS)
         return self._clients[name]
 
     def subscribe(self, kind: Any, topic: str, qos: Any, callback: Callable[[Any], object]) -> Any:

@@ -1,5 +1,7 @@
 """Every error that plexa_ros raises on purpose."""
 
+from collections.abc import Iterable
+
 from plexa_ros.core.intents import Reason
 
 
@@ -25,6 +27,16 @@ class BrainError(PlexaError):
 
 class NoAnswerError(PlexaError):
     """A client found no Space, or the Space did not answer."""
+
+
+class UnconfirmedStopError(PlexaError):
+    """A node has ended, and a body did not confirm its stop."""
+
+    def __init__(self, bodies: Iterable[str]) -> None:
+        super().__init__(
+            f"the robot may still be moving: {', '.join(sorted(bodies))} did not confirm the stop "
+            "at shutdown"
+        )
 
 
 class Rejection(PlexaError):

@@ -8,9 +8,10 @@ from pathlib import Path
 from plexa_ros.brains.build import build_brain
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.executable import exit_code
+from plexa_ros.processes.signals import on_termination
 from plexa_ros.ros.parameters import take_overrides
 from plexa_ros.ros.parts import Parts
-from plexa_ros.ros.session import on_termination, ros_context
+from plexa_ros.ros.session import ros_context
 from plexa_ros.ros.space_node import SpaceNode, space_ros_node
 from plexa_ros.spacefile import SpaceFile, load_space_file
 

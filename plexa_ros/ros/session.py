@@ -1,10 +1,9 @@
-"""The ROS context of one process, and its orderly end."""
+"""The ROS context of one process."""
 
 import os
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,6 +15,8 @@ from plexa_ros.core.errors import ConfigError
 
 _PROFILE_VARIABLES = {2: "FASTRTPS_DEFAULT_PROFILES_FILE", 3: "FASTDDS_DEFAULT_PROFILES_FILE"}
 _KILTEDS_RCLPY = 9
+# ROS writes its log file on the thread that logs, and does not start if it cannot make the file.
+_NO_LOG_FILE = ("--ros-args", "--disable-external-lib-logs", "--")
 
 
 @contextmanager
@@ -26,7 +27,7 @@ def ros_context(args: Sequence[str] | None = None) -> Iterator[Context]:
     # rclpy's own signal handlers end the context before a last stop message can leave.
     try:
         rclpy.init(
-            args=None if args is None else list(args),
+            args=[*_NO_LOG_FILE, *(sys.argv if args is None else args)],
             context=context,
             signal_handler_options=SignalHandlerOptions.NO,
         )
@@ -44,25 +45,3 @@ def _quicken_fast_dds() -> None:
         fast_dds = 3 if int(version("rclpy").partition(".")[0]) >= _KILTEDS_RCLPY else 2
         profile = Path(__file__).with_name(f"fastdds_{fast_dds}.xml")
         os.environ[_PROFILE_VARIABLES[fast_dds]] = str(profile)
-
-
-def on_termination(callback: Callable[[], object]) -> AbstractContextManager[None]:
-    """Calls back at each SIGINT, SIGTERM or SIGHUP. Off the main thread it does nothing."""
-    return _handling((signal.SIGINT, signal.SIGTERM, signal.SIGHUP), callback)
-
-
-def never_suspended() -> AbstractContextManager[None]:
-    """Ignores Ctrl-Z, since a suspended body could not halt what it has set moving."""
-    return _handling((signal.SIGTSTP,), lambda: None)
-
-
-@contextmanager
-def _handling(numbers: Sequence[int], callback: Callable[[], object]) -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        numbers = ()
-    before = {number: signal.signal(number, lambda *_: callback()) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

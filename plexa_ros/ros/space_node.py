@@ -14,7 +14,7 @@ from rclpy.node import Node
 
 from plexa_ros.brains.rules import RulesBrain
 from plexa_ros.core import effects
-from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.errors import ConfigError, UnconfirmedStopError
 from plexa_ros.core.gate import Gate
 from plexa_ros.core.intents import Intent, Result
 from plexa_ros.core.jsontext import dump
@@ -22,6 +22,7 @@ from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.reports import stats_report
 from plexa_ros.msg import Intent as IntentMessage
 from plexa_ros.msg import ToolResult
+from plexa_ros.processes.output import output_that_never_waits
 from plexa_ros.ros import diagnostics, messages, names, parameters
 from plexa_ros.ros.estop import CONFIRM_WITHIN_S, EmergencyStop
 from plexa_ros.ros.heartbeat import Heartbeat
@@ -36,6 +37,7 @@ from plexa_ros.ros.thinking import Thinking
 from plexa_ros.srv import CallTool
 
 _SHUTDOWN = "the Space is shutting down"
+_STOP_WAIT_S = 4.0  # as long as a body's own process waits
 _LAST_WORDS_S = 0.15  # a subscriber drops what it has not yet taken from a publisher that leaves
 
 
@@ -59,6 +61,7 @@ class SpaceNode:
         self._parts = parts
         self.is_ending = False
         self._elder_space = ""
+        self._unconfirmed: list[str] = []
         self.loop = loop = Loop(node.context, after_each=self._perform_effects)
 
         space_id, brain, hooks = secrets.token_hex(8), parts.brain, parts.hooks
@@ -101,7 +104,30 @@ class SpaceNode:
         )
 
     def run(self) -> None:
-        """Until `end` is called. However it ends, it stops the bodies first."""
+        """Until `end` is called. However it ends, it stops the bodies first.
+
+        Raises UnconfirmedStopError if a body does not confirm that stop.
+        """
+        with output_that_never_waits():
+            self._run()
+        if self._elder_space:
+            raise ConfigError(self._elder_space)
+        if self._unconfirmed:
+            raise UnconfirmedStopError(self._unconfirmed)
+
+    def end(self) -> None:
+        """From any thread, or a signal handler."""
+        self.is_ending = True
+
+    def stats(self) -> dict[str, Any]:
+        parts = self._parts
+        return stats_report(self.reactor) | {
+            "brain": parts.brain.stats(),
+            "memory": parts.memory.stats() if parts.memory else {},
+            "journal": parts.journal.stats() if parts.journal else {},
+        }
+
+    def _run(self) -> None:
         self._executor.add_node(self._node)
         is_spinning = threading.Event()
         is_spinning.set()
@@ -122,20 +148,6 @@ class SpaceNode:
                 self._estop.close()
                 if self._thinking:
                     self._thinking.close()
-        if self._elder_space:
-            raise ConfigError(self._elder_space)
-
-    def end(self) -> None:
-        """From any thread, or a signal handler."""
-        self.is_ending = True
-
-    def stats(self) -> dict[str, Any]:
-        parts = self._parts
-        return stats_report(self.reactor) | {
-            "brain": parts.brain.stats(),
-            "memory": parts.memory.stats() if parts.memory else {},
-            "journal": parts.journal.stats() if parts.journal else {},
-        }
 
     def _turn(self) -> None:
         self.loop.turn(until=self.reactor.due)
@@ -225,16 +237,20 @@ class SpaceNode:
         if not self._elder_space:
             self._estop.stop(_SHUTDOWN, final=True)
         self._perform_effects()
-        deadline = time.monotonic() + CONFIRM_WITHIN_S
-        while time.monotonic() < deadline and (
-            self._roster.unconfirmed() or any(reactor.calls) or not self._tasks.is_idle
-        ):
+        began_at = time.monotonic()
+        while self._is_worth_waiting(time.monotonic() - began_at):
             self._turn()
         now = time.monotonic()
-        if unconfirmed := self._roster.unconfirmed():
-            text = f"did not confirm the stop: {', '.join(unconfirmed)}"
-            reactor.outbox.effects.append(effects.Notice("warning", "stopped", text))
+        self._unconfirmed = self._roster.unconfirmed()
         for body in reactor.world.bodies:
             reactor.calls.body_replaced(body, _SHUTDOWN, now)
         self._perform_effects()
         time.sleep(_LAST_WORDS_S)
+
+    def _is_worth_waiting(self, waited_s: float) -> bool:
+        """A body that is alive gets longer, since its robot may be slow to stop."""
+        unconfirmed = self._roster.unconfirmed()
+        if waited_s < CONFIRM_WITHIN_S:
+            return bool(unconfirmed) or any(self.reactor.calls) or not self._tasks.is_idle
+        alive = set(unconfirmed).difference(self.reactor.world.unavailable)
+        return bool(alive) and waited_s < _STOP_WAIT_S

@@ -17,4 +17,5 @@ def test_ctrl_c_during_the_imports_ends_quietly(program, tmp_path, monkeypatch, 
     done = subprocess.run(
         [sys.executable, *program], cwd=ROOT, input=b"", capture_output=True, timeout=PATIENCE_S
     )
-    assert (done.returncode, done.stderr) == (0, b"")
+    said = [line for line in done.stderr.splitlines() if b"has the pid" not in line]
+    assert (done.returncode, said) == (0, [])

@@ -1,0 +1,30 @@
+"""Names that one process on this machine holds, and that Linux frees however that process ends.
+
+Each is the address of an abstract socket, which needs no file and carries no data.
+"""
+
+import errno
+import hashlib
+import socket
+
+
+def claim(name: str) -> socket.socket | None:
+    """The name is held until the socket is closed. None if another process holds it."""
+    holder = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    try:
+        holder.bind(_address(name))
+    except OSError as error:
+        holder.close()
+        if error.errno != errno.EADDRINUSE:
+            raise
+        return None
+    return holder
+
+
+def is_claimed(name: str) -> bool:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as caller:
+        return caller.connect_ex(_address(name)) == 0
+
+
+def _address(name: str) -> str:
+    return f"\0plexa_ros/{hashlib.sha256(name.encode()).hexdigest()}"  # at most 108 bytes fit
