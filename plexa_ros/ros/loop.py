@@ -9,12 +9,13 @@ callbacks stay on a stock executor.
 import heapq
 import itertools
 import math
+import struct
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
@@ -23,7 +24,10 @@ from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
+from plexa_ros.core.delay import DelayMeter
+
 Reply = Callable[[Any], None]
+Key = TypeVar("Key")
 _LONGEST_WAIT_S = 0.2  # Python runs signal handlers only between waits
 # All clients share a server's queue, and DDS drops the oldest request once it is full. A client
 # needs the same room, since its queue also receives the replies to the other clients.
@@ -52,6 +56,22 @@ class Sample(NamedTuple):
     received: float  # on ours; now if the RMW does not say
 
 
+class RawSample(NamedTuple):
+    raw: bytes
+    sent: float
+    received: float
+    sender: bytes  # the publisher's GID; empty before Kilted
+
+    def age(self, meter: DelayMeter) -> float:
+        """`meter` belongs to the sender, since each machine has its own clock."""
+        return max(time.time() - self.received + meter.delay(self.sent, self.received), 0)
+
+
+def _times(info: dict[str, Any]) -> tuple[float, float]:
+    received = info["received_timestamp"] / 1e9 or time.time()
+    return info["source_timestamp"] / 1e9 or received, received
+
+
 class Mailbox:
     """A subscription that wakes nobody: a message is decoded only when it is taken."""
 
@@ -65,11 +85,25 @@ class Mailbox:
 
     def take(self) -> Sample | None:
         taken = self.handle.take_message(self._kind, False)
-        if taken is None:
-            return None
-        message, info = taken
-        received = info["received_timestamp"] / 1e9 or time.time()
-        return Sample(message, info["source_timestamp"] / 1e9 or received, received)
+        return None if taken is None else Sample(taken[0], *_times(taken[1]))
+
+    def take_newest(self, key_of: Callable[[bytes], Key]) -> dict[Key, RawSample]:
+        """Empties the queue. Gives the last message for each key, oldest first."""
+        take, kind = self.handle.take_message, self._kind
+        newest: dict[Key, tuple[bytes, Any]] = {}
+        for _ in range(self._subscription.qos_profile.depth):  # a flood must not keep us here
+            if (taken := take(kind, True)) is None:
+                break
+            try:
+                key = key_of(taken[0])
+            except struct.error:  # it is cut off, so DDS could not have decoded it either
+                continue
+            newest.pop(key, None)
+            newest[key] = taken
+        return {
+            key: RawSample(raw, *_times(info), (info.get("publisher_gid") or {}).get("data", b""))
+            for key, (raw, info) in newest.items()
+        }
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)

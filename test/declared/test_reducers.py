@@ -34,7 +34,7 @@ def scan(ranges, **fields):
         ([NAN, INF, -INF, 0.0, 1.2], 0),
         ([NAN, INF, 0.0, 1.2], 1.2),
         ([INF, INF], 8),
-        ([NAN, 0.0, 0.05, 99.0], None),
+        ([NAN, 0.0, 99.0], None),
         ([], None),
     ],
 )

@@ -71,5 +71,20 @@ def field_type(kind: Any, name: str, location: Location) -> str:
     return fields[name]
 
 
+def has_header(kind: Any) -> bool:
+    return next(iter(fields_of(kind).values()), None) == HEADER
+
+
+def is_bulky(kind: Any) -> bool:
+    """Whether it can be as large as an image, a map or a path."""
+    for field in fields_of(kind).values():
+        listed, inner = list_type(field), message_class(field)
+        if listed and listed.most is None and re.search(r"/|int8|octet", listed.item):
+            return True
+        if inner and is_bulky(inner):
+            return True
+    return False
+
+
 def is_number(field_type: str) -> bool:
     return re.fullmatch(r"float|double|u?int\d+", field_type) is not None

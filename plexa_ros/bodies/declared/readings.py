@@ -3,64 +3,137 @@
 import math
 import time
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from rclpy.node import Node
 
 from plexa_ros.bodies.declared.interfaces import interface
+from plexa_ros.bodies.declared.measurement import Measurement, Reducer
+from plexa_ros.bodies.declared.mounts import SETTLE_S, Mounts
 from plexa_ros.bodies.declared.reducers import reader
 from plexa_ros.bodies.declared.sensors import Sensor
-from plexa_ros.bodies.declared.spec import StateSpec
+from plexa_ros.bodies.declared.spec import FramePair, StateSpec
+from plexa_ros.core.errors import DataError
 from plexa_ros.core.situation import Reading
+from plexa_ros.ros.transforms import Transforms
 
 _CPU_SHARE = 0.002  # of a core, for each topic that the body's own conditions do not watch
+_LONGEST_QUEUED_S = 0.2  # so that the queue of a topic with several sources does not fill
+
+
+@dataclass
+class _Topic:
+    sensor: Sensor
+    fields: list[str]
+    longest_rest: float
+    due: float = -math.inf
 
 
 class Readings:
+    """`faults` says, for a field that is unknown until somebody mends something, what that is."""
+
     def __init__(
         self,
         specs: Mapping[str, StateSpec],
         max_ages: Mapping[str, float],
         watched: Collection[str],
+        frame: str | None = None,
+        tf_topic: str | None = None,
     ) -> None:
         self.values: dict[str, Any] = {}
-        self._measured_at: dict[str, float] = {}  # latched fields are not in it
+        self.faults: dict[str, str] = {}
+        self.mounts: dict[str, Mounts] = {}
+        self.reducers: dict[str, Reducer] = {}
+        self._measured_at: dict[str, float] = {}  # infinite for a value that does not age
         self._unshared: set[str] = set()
+        self._unsettled: set[str] = set()  # these wait for TF, and not only for their own topic
         self._specs = specs
+        self._frame = frame
         self._max_ages = max_ages
-        sensors: dict[tuple[str, str], Sensor] = {}
+        self._started_at = math.inf
+        self._poses = {name: spec.tf for name, spec in specs.items() if spec.tf}
+        users = [spec for spec in specs.values() if spec.tf or spec.arcs]
+        self._transforms = Transforms(tf_topic, [spec.topic for spec in users if spec.topic])
+        self._uses_tf = bool(users)
+        self._watches_tf = any(specs[name] in users for name in watched)
+        groups: dict[tuple[str, str], list[str]] = {}
         for name, spec in specs.items():
-            kind = interface(spec.type, ("state", name, "type"))
-            sensor = sensors.setdefault((spec.topic, spec.type), Sensor(spec.topic, kind))
-            sensor.readers[name] = reader(kind, spec, ("state", name))
-        self._due = dict.fromkeys(sensors.values(), -math.inf)
-        self._longest_rest = {
-            sensor: min(0 if name in watched else max_ages[name] / 4 for name in sensor.readers)
-            for sensor in sensors.values()
-        }
+            if spec.tf:
+                interface("tf2_msgs/msg/TFMessage", ("state", name, "tf"))
+                self._transforms.need_moving_links(
+                    spec.tf, True
+                )  # a static frame may start to move
+            else:
+                groups.setdefault((spec.topic, spec.type), []).append(name)
+        self._topics = [self._topic(fields, watched) for fields in groups.values()]
 
     def refresh(self, node: Node, now: float, watched_only: bool) -> None:
-        for sensor, due in self._due.items():
-            longest_rest = self._longest_rest[sensor]
-            if now < due or (watched_only and longest_rest):
+        self._started_at = min(self._started_at, now)
+        if self._watches_tf or (self._uses_tf and not watched_only):
+            self._transforms.refresh(node, now)
+            for name, frames in self._poses.items():
+                self._store(name, self._pose(frames, now))
+        for topic in self._topics:
+            if now < topic.due or (watched_only and topic.longest_rest):
                 continue
-            sensor.follow(node, now)
             began = time.thread_time()
-            values, age = sensor.read()
-            if values:
-                cost = time.thread_time() - began
-                self._due[sensor] = now + min(cost / _CPU_SHARE, longest_rest)
-                self.values |= values
-                self._unshared.update(values)
-                self._measured_at |= {n: now - age for n in values if not self._specs[n].latched}
+            if topic.sensor.refresh(node, now) or not self._unsettled.isdisjoint(topic.fields):
+                for name in topic.fields:
+                    self._measure(name, topic.sensor, now)
+                topic.due = now + min((time.thread_time() - began) / _CPU_SHARE, topic.longest_rest)
 
     def reading(self, now: float) -> Reading:
         stale = [name for name, at in self._measured_at.items() if now - at > self._max_ages[name]]
         return Reading(self.values, frozenset(stale))
 
     def take_news(self, now: float) -> tuple[dict[str, Any], dict[str, float]]:
-        """The values that were measured since the last call, and their ages."""
+        """The values that have changed or were measured since the last call, and their ages."""
         values = {name: value for name, value in self.values.items() if name in self._unshared}
         self._unshared.clear()
         at = self._measured_at
-        return values, {name: max(now - at[name], 0) for name in values if name in at}
+        return values, {name: max(now - at[name], 0) for name in values if at[name] < math.inf}
+
+    def _topic(self, fields: list[str], watched: Collection[str]) -> _Topic:
+        specs = [self._specs[name] for name in fields]
+        kind = interface(specs[0].type, ("state", fields[0], "type"))
+        for name, spec in zip(fields, specs, strict=True):
+            mounts = self.mounts[name] = Mounts(self._transforms, spec.frame or self._frame)
+            self.reducers[name] = reader(kind, spec, ("state", name), self._max_ages[name], mounts)
+        sensor = Sensor(specs[0].topic, kind, specs, [self.reducers[name] for name in fields])
+        rest = min(0 if name in watched else self._max_ages[name] / 4 for name in fields)
+        return _Topic(sensor, fields, min(rest, _LONGEST_QUEUED_S) if sensor.depth > 1 else rest)
+
+    def _measure(self, name: str, sensor: Sensor, now: float) -> None:
+        spec = self._specs[name]
+        origins = [each for each in sensor.origins.values() if spec.source in (None, each.frame)]
+        if origins:
+            measurement = self.reducers[name].measure(origins, now)
+            is_unsettled = spec.arcs and (measurement is None or measurement.fault)
+            (self._unsettled.add if is_unsettled else self._unsettled.discard)(name)
+            self._store(name, measurement)
+        elif now - next(iter(sensor.origins.values())).first_heard_at > SETTLE_S:
+            heard = ", ".join(sorted({repr(each.frame) for each in sensor.origins.values()})[:8])
+            fault = f"no message has the frame {spec.source!r}; its topic has {heard}"
+            self._store(name, Measurement(None, fault=fault))
+
+    def _pose(self, frames: FramePair, now: float) -> Measurement | None:
+        try:
+            pose, at = self._transforms.locate(frames.to, frames.from_frame)
+        except DataError as error:
+            is_settled = now - self._started_at > SETTLE_S
+            return Measurement(None, fault=str(error)) if is_settled else None
+        numbers = {"x": pose.x, "y": pose.y, "yaw": pose.yaw}
+        return Measurement({key: round(number, 4) + 0.0 for key, number in numbers.items()}, at)
+
+    def _store(self, name: str, measurement: Measurement | None) -> None:
+        if measurement is None and name not in self.values:
+            return
+        value, at, fault = measurement or Measurement(None)
+        if fault:
+            self.faults[name] = fault
+        else:
+            self.faults.pop(name, None)
+        if at != self._measured_at.get(name) or value != self.values[name]:
+            self.values[name], self._measured_at[name] = value, at
+            self._unshared.add(name)

@@ -1,51 +1,83 @@
-"""Turns a message into one state field. None stands for a value that is not known."""
+"""Turns messages into one state field. None stands for a value that is not known."""
 
 import math
 import re
-from collections.abc import Callable
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from plexa_ros.bodies.declared import interfaces
-from plexa_ros.bodies.declared.spec import Arc, StateSpec
+from plexa_ros.bodies.declared.distances import Distances
+from plexa_ros.bodies.declared.joints import Joints
+from plexa_ros.bodies.declared.measurement import Measurement, Origin, Reducer
+from plexa_ros.bodies.declared.mounts import Mounts
+from plexa_ros.bodies.declared.spec import JOINT_STATE, StateSpec
 from plexa_ros.bodies.declared.spec_parts import Location, MisplacedError
 from plexa_ros.bodies.declared.summary import rounded, summarized
 
 Reader = Callable[[Any], Any]
 
-MAX_JOINTS = 100
-_SCAN = "sensor_msgs/msg/LaserScan"
-_QUARTERS = {"front": (-45, 45), "left": (45, 135), "back": (135, 225), "right": (-135, -45)}
 _STATISTICS: dict[str, Reader] = {"min": np.min, "max": np.max, "mean": np.mean}
 
 
-def reader(kind: Any, spec: StateSpec, where: Location) -> Reader:
+def reader(
+    kind: Any,
+    spec: StateSpec,
+    where: Location,
+    max_age_s: float = math.inf,
+    mounts: Mounts | None = None,
+) -> Reducer:
     """Checks the field path and the reducer against the type."""
-    at_field, at_reduce = (*where, "field"), (*where, "reduce")
-    if spec.type == _SCAN and spec.field in ("", "ranges"):
-        if spec.reduce in _STATISTICS:
-            return lambda scan: _of_rays(scan, _rays(scan), spec.reduce, spec.arc_deg)
-        if spec.reduce in (None, "sectors"):
-            return partial(_sectors, spec.sectors or _QUARTERS)
-    if spec.reduce == "sectors" or spec.arc_deg:
-        raise MisplacedError(at_reduce, f"sectors and arcs need the ranges of a {_SCAN}")
-    if spec.type == "sensor_msgs/msg/Range" and spec.field in ("", "range") and not spec.reduce:
-        return lambda m: _statistic("min", _distances([m.range], m.min_range, m.max_range))
+    at_reduce = (*where, "reduce")
+    if spec.source and not interfaces.has_header(kind):
+        raise MisplacedError((*where, "source"), f"a {spec.type} does not start with a header")
+    if spec.reads_rays:
+        return Distances(spec, mounts)
+    if spec.arcs:
+        raise MisplacedError(at_reduce, "sectors and arcs need the ranges of a LaserScan or Range")
     if spec.reduce == "joints":
-        field = spec.field or "position"
-        if spec.type != "sensor_msgs/msg/JointState" or field not in (
-            "position",
-            "velocity",
-            "effort",
-        ):
+        if spec.type != JOINT_STATE or spec.field not in ("", "position", "velocity", "effort"):
             raise MisplacedError(at_reduce, "needs a JointState's position, velocity or effort")
-        return partial(_joints, field, spec.joints)
+        return Joints(spec, max_age_s)
+    return _Newest(_path_reader(kind, spec, where), spec, max_age_s)
 
+
+class _Newest:
+    """A value that cannot be merged, so it is unknown while two sources disagree."""
+
+    def __init__(self, read: Reader, spec: StateSpec, max_age_s: float) -> None:
+        self._read = read
+        self._spec = spec
+        self._max_age_s = max_age_s
+
+    def __call__(self, message: Any) -> Any:
+        return self._read(message)
+
+    def measure(self, origins: Sequence[Origin], now: float) -> Measurement:
+        *others, newest = origins
+        value = self._read(newest.message)
+        for other in others:
+            # One source that moves on to a new frame does not take turns with its old one.
+            takes_turns = newest.first_heard_at <= other.heard_at > other.first_heard_at
+            is_rival = takes_turns and now - other.at <= self._max_age_s
+            if is_rival and repr(self._read(other.message)) != repr(value):
+                return Measurement(None, newest.at, _rivalry(newest.frame, other.frame))
+        return Measurement(value, newest.valid_at(self._spec.latched))
+
+
+def _rivalry(*frames: str) -> str:
+    first, second = sorted(frames)
+    if first == second:
+        return "several sets of joints share its topic: use `reduce: joints`"
+    return f"the frames {first!r} and {second!r} share its topic: pick one with `source`"
+
+
+def _path_reader(kind: Any, spec: StateSpec, where: Location) -> Reader:
     path = [step for step in re.split(r"[.\[\]]+", spec.field) if step]
-    steps, found = _checked_path(kind, path, at_field)
-    reduce = _reducer(spec.reduce, found, kind if not path else None, at_reduce)
+    steps, found = _checked_path(kind, path, (*where, "field"))
+    reduce = _reducer(spec, found, kind if not path else None, (*where, "reduce"))
 
     def read(value: Any) -> Any:
         try:
@@ -74,14 +106,14 @@ def _checked_path(kind: Any, path: list[str], where: Location) -> tuple[list[str
     return steps, found
 
 
-def _reducer(name: str | None, found: str, kind: Any, where: Location) -> Reader:
-    listed = interfaces.list_type(found)
+def _reducer(spec: StateSpec, found: str, kind: Any, where: Location) -> Reader:
+    name, listed = spec.reduce, interfaces.list_type(found)
     if name is None:
         return summarized
     if name == "count" and listed:
         return len
     if name in _STATISTICS and listed and interfaces.is_number(listed.item):
-        return lambda numbers: _statistic(name, np.asarray(numbers))
+        return partial(_statistic, _STATISTICS[name], spec.min_readable)
     if name in ("yaw", "pose"):
         wanted = interfaces.QUATERNION if name == "yaw" else "geometry_msgs/Pose"
         steps: list[str] = []
@@ -104,47 +136,13 @@ def _inside(steps: list[str], reduce: Reader, value: Any) -> Any:
     return reduce(value)
 
 
-def _statistic(name: Any, numbers: Any) -> float | None:
+def _statistic(statistic: Reader, min_readable: float, given: Any) -> float | None:
+    numbers = np.asarray(given)
     valid = numbers[numbers == numbers]
+    if not len(valid) or len(valid) < min_readable * len(numbers):
+        return None
     with np.errstate(all="ignore"):
-        return rounded(_STATISTICS[name](valid).item()) if len(valid) else None
-
-
-def _distances(ranges: Any, least: float, most: float) -> Any:
-    """By REP 117: -inf is too near to measure, +inf is clear as far as the sensor sees.
-
-    An error, and a reading outside the sensor's limits, become NaN.
-    """
-    given = np.asarray(ranges, np.float32)
-    most = most if most > 0 else math.inf
-    distances = np.where((given >= least) & (given <= most), given, np.float32("nan"))
-    distances[given == math.inf] = most
-    distances[given == -math.inf] = 0
-    return distances
-
-
-def _rays(scan: Any) -> Any:
-    return _distances(scan.ranges, scan.range_min, scan.range_max)
-
-
-def _of_rays(scan: Any, rays: Any, statistic: Any, arc: Arc | None) -> float | None:
-    if arc is not None:
-        rays = rays[_within(scan.angle_min, scan.angle_increment, len(rays), arc)]
-    return _statistic(statistic, rays)
-
-
-def _sectors(arcs: dict[str, Any], scan: Any) -> dict[str, float | None]:
-    rays = _rays(scan)
-    return {name: _of_rays(scan, rays, "min", arc) for name, arc in arcs.items()}
-
-
-@lru_cache(maxsize=256)
-def _within(first: float, step: float, count: int, arc: Arc) -> Any:
-    slack = 1e-3  # degrees: a float32 angle falls just short of an edge
-    width = (arc[1] - arc[0]) % 360 or (360 if arc[0] != arc[1] else 0)
-    with np.errstate(invalid="ignore"):
-        degrees = np.degrees(first + step * np.arange(count))
-        return (degrees - arc[0] + slack) % 360 <= width + 2 * slack
+        return rounded(statistic(valid).item())
 
 
 def _yaw(q: Any) -> float | None:
@@ -155,16 +153,3 @@ def _yaw(q: Any) -> float | None:
 def _pose(pose: Any) -> dict[str, float | None]:
     x, y = round(pose.position.x, 4), round(pose.position.y, 4)
     return {"x": x, "y": y, "yaw": _yaw(pose.orientation)}
-
-
-def _joints(field: str, wanted: tuple[str, ...], message: Any) -> dict[str, Any]:
-    """LookupError if the message is about other joints: several publishers may share the topic."""
-    values = dict(zip(message.name, getattr(message, field), strict=False))
-    if wanted and values.keys().isdisjoint(wanted):
-        raise LookupError(wanted)
-    joints: dict[str, Any] = {
-        name[:200]: values.get(name) for name in wanted or [*values][:MAX_JOINTS]
-    }
-    if not wanted and len(values) > MAX_JOINTS:
-        joints["(left out)"] = len(values) - MAX_JOINTS
-    return joints

@@ -1,88 +1,130 @@
-"""Follows one topic, and decodes its newest message only when asked."""
+"""Follows one topic, and decodes the newest message of each source on it only when asked."""
 
 import math
 import time
+from collections.abc import Callable, Collection
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
-from plexa_ros.bodies.declared.reducers import Reader
-from plexa_ros.core.delay import DelayMeter
-from plexa_ros.ros.loop import Mailbox, Sample
+from plexa_ros.bodies.declared import interfaces
+from plexa_ros.bodies.declared.measurement import MAX_SOURCES, Origin, Reducer
+from plexa_ros.bodies.declared.spec import JOINT_STATE, StateSpec
+from plexa_ros.ros import cdr
+from plexa_ros.ros.loop import Mailbox, RawSample
 
 _GRAPH_EVERY_S = 0.5
+_GRAPH_LAG_S = 2.0  # a message may arrive before the graph lists its publisher
+_SHARED_DEPTH = 1000
+_BULKY_DEPTH = 30
+
+Key = tuple[bytes, ...]
 
 
 class Sensor:
-    """`readers` make the state fields that come from this topic."""
+    """`specs` and `reducers` are those of the state fields that come from this topic."""
 
-    def __init__(self, topic: str, kind: Any) -> None:
+    def __init__(
+        self, topic: str, kind: Any, specs: Collection[StateSpec], reducers: Collection[Reducer]
+    ) -> None:
         self.topic = topic
-        self.readers: dict[str, Reader] = {}
+        self.origins: dict[Key, Origin] = {}  # the one heard last is last
         self._kind = kind
+        self._reducers = reducers
+        self._is_latched = any(spec.latched for spec in specs)
+        # Sources share a queue, so a fast one would push a slow one out of a short queue.
+        self._key_of: Callable[[bytes], Key] = lambda _: (b"",)
+        self.depth = 1
+        is_bulky = interfaces.is_bulky(kind)
+        if interfaces.has_header(kind) and (not is_bulky or any(s.source for s in specs)):
+            is_joints = any(spec.type == JOINT_STATE for spec in specs)
+            self._key_of = cdr.frame_and_names_of if is_joints else cdr.frame_of
+            self.depth = _BULKY_DEPTH if is_bulky else _SHARED_DEPTH
         self._qos: tuple[bool, bool] | None = None
         self._mailboxes: list[Mailbox] = []
         self._graph_due = -math.inf
-        self._subscribed_at = 0.0
-        self._may_be_kept = False
-        self._delay = DelayMeter()
-        self._last_sent = 0.0
-        self._seen: dict[str, Any] = {}
+        self._durable_since = -math.inf
+        self._heard_here: set[Key] = set()  # through the newest mailbox
 
-    def follow(self, node: Node, now: float) -> None:
+    def refresh(self, node: Node, now: float) -> bool:
+        """Whether an origin has changed."""
+        has_news = False
+        for mailbox in self._mailboxes:
+            for key, sample in mailbox.take_newest(self._key_of).items():
+                has_news |= self._hear(key, sample, mailbox is self._mailboxes[-1], now)
+        if now >= self._graph_due or (has_news and self._is_latched):
+            publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(self.topic))
+            if now >= self._graph_due:
+                self._graph_due = now + _GRAPH_EVERY_S
+                self._follow(node, [publisher.qos_profile for publisher in publishers])
+            if self._is_latched:
+                has_news |= self._see({bytes(each.endpoint_gid) for each in publishers}, now)
+        return has_news
+
+    def _follow(self, node: Node, offers: list[QoSProfile]) -> None:
         """Asks for as much reliability and durability as every publisher offers."""
-        if now < self._graph_due:
-            return
-        self._graph_due = now + _GRAPH_EVERY_S
         while len(self._mailboxes) > 1:  # the one before stayed for what was on its way
             self._mailboxes.pop(0).close()
-        publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(self.topic))
-        offers = [publisher.qos_profile for publisher in publishers]
         if self._mailboxes and not offers:
             return
         is_reliable = {offer.reliability for offer in offers} == {ReliabilityPolicy.RELIABLE}
         is_durable = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
         if (is_reliable, is_durable) != self._qos:
             self._qos = is_reliable, is_durable
-            qos = QoSProfile(depth=1)
+            qos = QoSProfile(depth=self.depth)
             if not is_reliable:
                 qos.reliability = ReliabilityPolicy.BEST_EFFORT
             if is_durable:
                 qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-            self._subscribed_at, self._may_be_kept = time.time(), is_durable
+            self._durable_since = time.time() if is_durable else -math.inf
+            self._heard_here.clear()
             self._mailboxes.append(Mailbox(node, self._kind, self.topic, qos))
 
-    def read(self) -> tuple[dict[str, Any], float]:
-        """The fields that have news, and how many seconds old it is."""
-        sample = self._mailboxes[-1].take()
+    def _hear(self, key: Key, sample: RawSample, is_newest_mailbox: bool, now: float) -> bool:
+        origin = self.origins.get(key) or Origin(cdr.frame_name(key[0]), now)
         was_kept = False
-        if sample is not None:
-            was_kept = self._may_be_kept and sample.sent < self._subscribed_at
-            self._may_be_kept = False
-        elif len(self._mailboxes) > 1:
-            sample = self._mailboxes[0].take()
-        if sample is None or (len(self._mailboxes) > 1 and sample.sent <= self._last_sent):
-            return {}, 0
-        self._last_sent = sample.sent
-        return self._news(sample.message), max(self._age(sample, was_kept), 0)
+        if is_newest_mailbox and key not in self._heard_here:
+            self._heard_here.add(key)
+            was_kept = sample.sent < self._durable_since
+        if len(self._mailboxes) > 1 and sample.sent <= origin.sent:
+            return False
+        # A message that its publisher kept for late joiners is older than its arrival says.
+        age = max(time.time() - sample.sent, 0) if was_kept else sample.age(origin.delay)
+        message = deserialize_message(sample.raw, self._kind)
+        if not self._is_repeat(origin.message, message):
+            origin.at = now - age
+        origin.message, origin.sent, origin.sender = message, sample.sent, sample.sender
+        origin.heard_at, origin.publishers = now, frozenset()
+        self.origins.pop(key, None)
+        self.origins[key] = origin
+        if len(self.origins) > MAX_SOURCES:
+            self._heard_here.discard(oldest := next(iter(self.origins)))
+            del self.origins[oldest]
+        return True
 
-    def _age(self, sample: Sample, was_kept: bool) -> float:
-        if was_kept:  # its publisher held it for late joiners, so its arrival says nothing
-            return time.time() - sample.sent
-        return time.time() - sample.received + self._delay.delay(sample.sent, sample.received)
-
-    def _news(self, message: Any) -> dict[str, Any]:
+    def _is_repeat(self, before: Any, message: Any) -> bool:
         """A driver that repeats its last message, stamp and all, has measured nothing."""
-        stamp = getattr(getattr(message, "header", None), "stamp", None)
-        measured = stamp and (stamp.sec, stamp.nanosec)
-        values = {}
-        for name, read in self.readers.items():
-            try:
-                value = read(message)
-            except LookupError:
-                continue
-            seen = measured, repr(value)  # as text, since NaN differs from itself
-            if measured in (None, (0, 0)) or seen != self._seen.get(name):
-                values[name], self._seen[name] = value, seen
-        return values
+        stamp = _stamp(message)
+        return (
+            stamp not in (None, (0, 0))
+            and stamp == _stamp(before)
+            # As text, since NaN differs from itself.
+            and all(repr(read(before)) == repr(read(message)) for read in self._reducers)
+        )
+
+    def _see(self, publishers: set[bytes], now: float) -> bool:
+        """A publisher that came after a message, as after a restart, does not vouch for it."""
+        has_news = False
+        for origin in self.origins.values():
+            if not origin.publishers and now - origin.heard_at < _GRAPH_LAG_S:
+                origin.publishers = frozenset(publishers & {origin.sender} or publishers)
+            was_alive, origin.is_alive = origin.is_alive, bool(origin.publishers & publishers)
+            has_news |= origin.is_alive != was_alive
+        return has_news
+
+
+def _stamp(message: Any) -> tuple[int, int] | None:
+    stamp = getattr(getattr(message, "header", None), "stamp", None)
+    return stamp and (stamp.sec, stamp.nanosec)

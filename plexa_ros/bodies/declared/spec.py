@@ -1,6 +1,6 @@
 """A declared body's entry in a space file. The Space reads it too, so it imports no ROS type."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
@@ -23,22 +23,74 @@ from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools import MAX_TOOLS, checked_tool_name
 
 SENSOR_SILENT = "sensor_silent"
+LASER_SCAN = "sensor_msgs/msg/LaserScan"
+RANGE = "sensor_msgs/msg/Range"
+JOINT_STATE = "sensor_msgs/msg/JointState"
 
 Degrees = Annotated[float, Field(ge=-360, le=360)]
 Arc = tuple[Degrees, Degrees]  # counter-clockwise, from the first angle to the second
 ToolName = Annotated[str, AfterValidator(checked_tool_name)]
 
+_QUARTERS = {"front": (-45, 45), "left": (45, 135), "back": (135, 225), "right": (-135, -45)}
+_RAY_FIELDS = {LASER_SCAN: "ranges", RANGE: "range"}
+
+
+def _checked_frame_name(name: str) -> str:
+    name = name.removeprefix("/")  # as TF does
+    if not 0 < len(name) <= 200 or not name.isprintable():
+        raise ConfigError(f"{name!r} is no frame: write a name such as base_link")
+    return name
+
+
+FrameName = Annotated[str, AfterValidator(_checked_frame_name)]
+
+
+class FramePair(Section):
+    from_frame: FrameName = Field(alias="from")
+    to: FrameName
+
 
 class StateSpec(Section):
-    topic: RosName
-    type: MessageType
+    topic: RosName = ""
+    type: MessageType = ""
+    tf: FramePair | None = None
     field: str = ""
     reduce: Literal["min", "max", "mean", "count", "sectors", "yaw", "pose", "joints"] | None = None
     arc_deg: Arc | None = None
     sectors: dict[FieldName, Arc] | None = Field(None, min_length=1, max_length=36)
     joints: tuple[str, ...] = ()
+    source: FrameName | None = None
+    frame: FrameName | None = None
+    max_blind_deg: float = Field(10, ge=0, le=360)
+    min_readable: float = Field(0.5, ge=0, le=1)
+    ignore_below_m: float = Field(0, ge=0)
+    no_return: Literal["clear", "unknown"] = "clear"
     max_age_s: Positive | None = None
     latched: bool = False
+
+    @property
+    def reads_rays(self) -> bool:
+        is_whole = self.type in _RAY_FIELDS and self.field in ("", _RAY_FIELDS[self.type])
+        return is_whole and self.reduce in (None, "min", "max", "mean", "sectors")
+
+    @property
+    def arcs(self) -> Mapping[str, Arc]:
+        """The directions that it reads. A single arc has no name."""
+        if self.arc_deg:
+            return {"": self.arc_deg}
+        is_default = self.reads_rays and self.type == LASER_SCAN and not self.reduce
+        return self.sectors or (_QUARTERS if is_default or self.reduce == "sectors" else {})
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> "StateSpec":
+        if self.tf:
+            for key in sorted(self.model_fields_set - {"tf", "max_age_s"}):
+                raise MisplacedError((key,), "cannot be used with `tf`")
+            if self.tf.from_frame == self.tf.to:
+                raise MisplacedError(("tf",), "`from` and `to` are the same frame")
+        elif not (self.topic and self.type):
+            raise ConfigError("a state field needs `topic` and `type`, or else `tf`")
+        return self
 
     @model_validator(mode="after")
     def _options_fit(self) -> "StateSpec":
@@ -50,8 +102,18 @@ class StateSpec(Section):
         for key, names in reducers.items():
             if getattr(self, key) and self.reduce not in names:
                 raise MisplacedError((key,), f"needs `reduce: {' or '.join(names)}`")
+        for key in sorted(self.model_fields_set & {"max_blind_deg", "ignore_below_m", "no_return"}):
+            if not self.reads_rays:
+                raise MisplacedError((key,), "needs the distances of a LaserScan or a Range")
+        is_statistic = self.reads_rays or self.reduce in reducers["arc_deg"]
+        if "min_readable" in self.model_fields_set and not is_statistic:
+            raise MisplacedError(("min_readable",), "needs `reduce: min or max or mean or sectors`")
+        if self.frame and not self.arcs:
+            raise MisplacedError(("frame",), "is for arcs and sectors; `source` picks a sensor")
         if self.latched and self.max_age_s is not None:
-            raise ConfigError("a `latched` value never goes stale, so it takes no `max_age_s`")
+            raise ConfigError(
+                "a `latched` value holds while its publisher lives, so it takes no `max_age_s`"
+            )
         return self
 
 
@@ -71,6 +133,8 @@ class EventSpec(Section):
 
 class DeclaredBodySpec(Section):
     description: Description = ""
+    frame: FrameName | None = None
+    tf_topic: RosName | None = None
     state: Annotated[dict[FieldName, StateSpec], OrEmpty] = {}
     events: Annotated[dict[FieldName, EventSpec], OrEmpty] = {}
     tools: Annotated[dict[ToolName, ToolSpec], OrEmpty] = Field({}, max_length=MAX_TOOLS)
@@ -88,7 +152,8 @@ class DeclaredBodySpec(Section):
     def ros_names(self) -> Iterator[tuple[Location, str, str]]:
         """Each use of a topic, service or action, with its name and type."""
         for name, source in self.state.items():
-            yield ("state", name, "topic"), source.topic, source.type
+            if not source.tf:
+                yield ("state", name, "topic"), source.topic, source.type
         senders: list[tuple[Location, ToolSpec | StopStep]] = []
         for name, tool in self.tools.items():
             senders += [(("tools", name), tool), *((("tools", name, "stop"), s) for s in tool.stop)]
