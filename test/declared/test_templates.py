@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -107,3 +108,20 @@ def test_any_argument_is_refused_or_crosses_the_wire(field, value):
 
     if type(received) in (int, bool, str) and type(value) is type(received):
         assert received == value
+
+
+def test_json_inside_a_text_field_is_built_from_data():
+    template = {"data": {"$json": {"x": "$x", "say": ["$text", "5 $$"], "z": "$absent"}}}
+    message = filled(String, template, {"x": 0.5, "text": '"}, "evil": "$x'}, 0)
+
+    assert json.loads(message.data) == {"x": 0.5, "say": ['"}, "evil": "$x', "5 $"]}
+
+
+def test_a_placeholder_inside_other_text_is_refused(declare):
+    with pytest.raises(ConfigError, match=r"\$x is inside other text.*\$json"):
+        declare("""
+            tools:
+              move:
+                parameters: {x: {type: number}}
+                publish: {topic: request, type: std_msgs/String, message: {data: '{"x": $x}'}}
+        """)

@@ -13,6 +13,7 @@ Location = tuple[str | int, ...]
 _TOKEN = r"[A-Za-z_][A-Za-z0-9_]*"
 _ROS_NAME = re.compile(rf"(?!.*__)(~?/)?{_TOKEN}(/{_TOKEN})*")
 _PLACEHOLDER = re.compile(rf"\$({_TOKEN})((?:\.\w+)*)")
+JSON_KEY = "$json"
 
 
 class MisplacedError(ConfigError):
@@ -31,8 +32,15 @@ class Placeholder(NamedTuple):
 
 
 def placeholder(value: Any) -> Placeholder | None:
-    """Only a whole value is a placeholder. `$$` starts text with a dollar sign."""
-    if not isinstance(value, str) or not value.startswith("$") or value.startswith("$$"):
+    """Only a whole value is a placeholder. In other text, `$$` is a dollar sign."""
+    if not isinstance(value, str):
+        return None
+    if not value.startswith("$") or value.startswith("$$"):
+        if stray := _PLACEHOLDER.search(value.replace("$$", " ")):
+            raise ConfigError(
+                f"{stray[0]} is inside other text, where it is not filled in. To build JSON, write "
+                f"{{{JSON_KEY}: {{key: {stray[0]}}}}}. For a dollar sign, write $$"
+            )
         return None
     found = _PLACEHOLDER.fullmatch(value)
     if found is None:

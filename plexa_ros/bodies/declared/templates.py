@@ -7,15 +7,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from plexa_ros.bodies.declared import interfaces
-from plexa_ros.bodies.declared.spec_parts import Location, MisplacedError, placeholder
+from plexa_ros.bodies.declared.spec_parts import JSON_KEY, Location, MisplacedError, placeholder
 from plexa_ros.core.errors import Rejection
+from plexa_ros.core.jsontext import dump
 from plexa_ros.core.operations import item
 from plexa_ros.core.validation import validated
 
 _LEFT_OUT = object()
 _ANGLES = ("roll", "pitch", "yaw")
-_WORDS = {"on": True, "yes": True, "off": False, "no": False}
 _FLOAT32_MAX = 3.4e38
+# With no stamp, a controller counts from the message's arrival, so no two clocks need agree.
+_UNSTAMPED = ("trajectory_msgs/", "geometry_msgs/TwistStamped")
 
 
 def filled(
@@ -29,7 +31,7 @@ def looked_up(text: Any, arguments: Mapping[str, Any], location: Location) -> An
     """What a placeholder stands for; any other value as it is."""
     found = placeholder(text)
     if found is None:
-        return text[1:] if isinstance(text, str) and text.startswith("$$") else text
+        return text.replace("$$", "$") if isinstance(text, str) else text
     if found.name not in arguments:
         return _LEFT_OUT
     value = arguments[found.name]
@@ -92,14 +94,16 @@ class _Filler:
             if value is not _LEFT_OUT:
                 values[key] = value
         message = kind(**values)
-        # To a controller, a trajectory with no stamp starts now, and one with a stamp is late.
-        if fields.get("header") == interfaces.HEADER and not name.startswith("trajectory_msgs/"):
+        if fields.get("header") == interfaces.HEADER and not name.startswith(_UNSTAMPED):
             header = given.get("header")
             if not (isinstance(header, dict) and "stamp" in header):
                 message.header.stamp = self._value(interfaces.TIMES[0], "$now", where, False)
         return message
 
     def _value(self, field_type: str, given: Any, where: Location, is_data: bool) -> Any:
+        if not is_data and isinstance(given, dict) and given.keys() == {JSON_KEY}:
+            given = self._data(given[JSON_KEY], (*where, JSON_KEY))
+            given, is_data = given if given is _LEFT_OUT else dump(given), True
         if not is_data:
             is_data = placeholder(given) is not None
             given = looked_up(given, self._arguments, where)
@@ -116,9 +120,16 @@ class _Filler:
             self._value(listed.item, inner, where if is_data else (*where, index), is_data)
             for index, inner in enumerate(given)
         ]
-        if any(value is _LEFT_OUT for value in values):
-            raise MisplacedError(where, "a parameter in a list must be required or have a default")
-        return values
+        return _complete(values, where)
+
+    def _data(self, given: Any, where: Location) -> Any:
+        """Plain data with its placeholders filled in."""
+        if isinstance(given, dict):
+            values = {key: self._data(inner, (*where, key)) for key, inner in given.items()}
+            return {key: value for key, value in values.items() if value is not _LEFT_OUT}
+        if isinstance(given, list):
+            return _complete([self._data(v, (*where, i)) for i, v in enumerate(given)], where)
+        return looked_up(given, self._arguments, where)
 
     def _quaternion(
         self, given: dict[str, Any], where: Location, is_data: bool
@@ -136,10 +147,14 @@ class _Filler:
         }
 
 
+def _complete(values: list[Any], where: Location) -> list[Any]:
+    if any(value is _LEFT_OUT for value in values):
+        raise MisplacedError(where, "a parameter in a list must be required or have a default")
+    return values
+
+
 def _primitive(field_type: str, value: Any, where: Location) -> Any:
     """rclpy may wrap a number that is out of range, or abort on a wrong type."""
-    if field_type == "boolean" and isinstance(value, str):
-        value = _WORDS.get(value.lower(), value)
     try:
         value = validated(_schema_of(field_type), value, f"a {field_type} field")
     except Rejection as rejection:
