@@ -1,6 +1,5 @@
-# A ros2_control arm (joint_trajectory_controller) and gripper (GripperActionController).
-# Needs control_msgs. Its fields follow the upstream definitions; it has not been run against
-# ros2_control itself. A trajectory controller checks no collisions: name only poses between
+# A ros2_control arm (joint_trajectory_controller) and gripper (parallel_gripper_controller).
+# Needs control_msgs. A trajectory controller checks no collisions: name only poses between
 # which every straight move in joint space is safe.
 name: arm_and_gripper
 brain: {provider: rules, rules: []}  # for an LLM: {provider: ollama, model: llama3.2}
@@ -48,10 +47,14 @@ bodies:
         parameters:
           to:
             values: {open: 0.04, closed: 0}  # the finger joint's position
+        # Fingers that close on an object stall. The controller then aborts the goal, unless
+        # its allow_stalling is set. Either way that is a grasp; a stall while opening is not.
+        success_when: result.reached_goal or (result.stalled and args.to == 'closed')
+        abort_is_success_when: result.stalled and args.to == 'closed'
         action:
           name: gripper_controller/gripper_cmd
-          type: control_msgs/action/GripperCommand
-          goal: {command: {position: $to, max_effort: 20}}
-          # For parallel_gripper_action_controller instead:
-          # type: control_msgs/action/ParallelGripperCommand
-          # goal: {command: {name: [finger_joint], position: [$to]}}
+          type: control_msgs/action/ParallelGripperCommand
+          goal: {command: {name: [finger_joint], position: [$to], effort: [20]}}
+          # For the older GripperActionController, as on Humble:
+          # type: control_msgs/action/GripperCommand
+          # goal: {command: {position: $to, max_effort: 20}}

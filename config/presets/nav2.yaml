@@ -1,5 +1,4 @@
 # Nav2's NavigateToPose, with named places. Needs nav2_msgs.
-# Its fields follow the upstream definition; it has not been run against Nav2 itself.
 name: nav2
 brain: {provider: rules, rules: []}  # for an LLM: {provider: ollama, model: llama3.2}
 

@@ -27,6 +27,7 @@ class Admission:
     def __init__(self, heartbeat: Heartbeat) -> None:
         self._heartbeat = heartbeat
         self.stop_reason: str | None = None
+        self.stop_trouble = ""  # why the stop cannot end yet
         self._stopped_at = -math.inf
         self._first_beat = 0
 
@@ -57,7 +58,8 @@ class Admission:
         """Raises Veto unless the call may start at this instant."""
         _check_instance(ticket, instance_id)
         if (reason := self.stop_reason) is not None:
-            raise Veto(f"the body is stopped: {reason}")
+            trouble = self.stop_trouble and f"; the stop is not confirmed: {self.stop_trouble}"
+            raise Veto(f"the body is stopped: {reason}{trouble}")
         if now >= self._heartbeat.deadline:
             raise Veto("the body is stopped: the Space has gone silent")
         if now > start_by:

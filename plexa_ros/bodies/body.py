@@ -166,6 +166,13 @@ class Body:
             raise ToolError(f"no answer came within {timeout_s} s")
         return future.result()
 
+    def why_unstoppable(self) -> str:
+        """Why a stop may leave something of this body moving, or "". The stop then names it."""
+        has_tools = self._parts.toolbox.tools or marks_of(type(self))
+        if not self.stoppable:
+            return "it is not `stoppable`"
+        return "it has no on_stop" if has_tools and not overrides(self, "on_stop") else ""
+
     def run(self, *, tick_hz: float = 60) -> None:
         """Serves this body as a node of its own, until Ctrl-C."""
         from plexa_ros.bodies.host import run_bodies
@@ -177,6 +184,10 @@ class Body:
             server.send(peer, letter)
         else:
             self._parts.keep_for_start(peer, letter)
+
+
+def overrides(body: Body, hook: str) -> bool:
+    return getattr(getattr(body, hook), "__func__", None) is not getattr(Body, hook)
 
 
 def _letter(event_type: str, payload: Mapping[str, Any] | None, priority: Priority | str) -> Letter:

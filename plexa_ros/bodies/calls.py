@@ -42,6 +42,8 @@ class Calls:
         worker: Worker,
         admission: Admission,
         publish_state: Callable[[], None],
+        on_stop: Callable[[], Any],
+        stop_body: Callable[[str], None],
     ) -> None:
         self._name = name
         self._parts = parts
@@ -49,6 +51,8 @@ class Calls:
         self._worker = worker
         self._admission = admission
         self._publish_state = publish_state
+        self._on_stop = on_stop
+        self._stop_body = stop_body
         self._lock = threading.RLock()
         self._ledger = Ledger()
         self._held: list[Call] = []
@@ -99,6 +103,8 @@ class Calls:
                 if ended in call.on_end:
                     call.on_end.remove(ended)
                     confirm(False, f"{call.tool} has not ended yet")
+                    if not call.halts_itself and self._admission.stop_reason is None:
+                        self._stop_body(f"{call.tool} did not end when it was cancelled")
 
         self._wire.loop.after(CONFIRM_WITHIN_S, give_up)
 
@@ -112,6 +118,13 @@ class Calls:
         call = current_call.get()
         if call and call.answer and call.end is None:
             self._publish(call, Outcome("running", message, _encoded(result)))
+
+    def report_unknown(self, message: str) -> None:
+        """From within a long tool that has lost touch with what it drives. The body stays busy."""
+        call = current_call.get()
+        if call and not call.is_unknown:
+            call.is_unknown = True
+            self._publish(call, Outcome("unknown", message))
 
     def _repeat(self, call: Call, answer: Callable[[Outcome], object]) -> None:
         if call.answer is not None:
@@ -187,8 +200,28 @@ class Calls:
         broke_off = end.status == "cancelled" or (end.status == "succeeded" and call.answer)
         if broke_off and call.cancel_reason is not None:
             end = Outcome("cancelled", call.cancel_reason)
-        self._publish_state()
-        self._end(call, end)
+        was_under_way = end.status == "cancelled" or call.answer is not None
+        try:
+            if was_under_way and end.status not in ("succeeded", "vetoed"):
+                await self._halt_after(call)
+        finally:
+            self._publish_state()
+            self._end(call, end)
+
+    async def _halt_after(self, call: Call) -> None:
+        """A tool that was broken off may have left something moving."""
+        if call.halts_itself or not call.has_started or self._admission.stop_reason is not None:
+            return
+        why = f"{call.tool} was broken off"
+        if any(
+            other.has_started for other in list(self._ledger.open.values()) if other is not call
+        ):
+            self._stop_body(why)  # on_stop halts the others too, and they must not go on unaware
+            return
+        try:
+            await settled(self._on_stop())
+        except FAULTS:
+            self._stop_body(why)  # which tries again, and takes no call until it works
 
     async def _start(self, call: Call, start_by: float) -> tuple[BodyTool, dict[str, Any]]:
         tool, parameters = self._parts.toolbox.checked(call.tool, call.parameters_json)
@@ -196,6 +229,7 @@ class Calls:
         with self._lock:
             now = time.monotonic()
             self._admission.confirm(call.ticket, self._parts.instance_id, start_by, now)
+            call.halts_itself = tool.halts_itself
             self._ledger.start(call, exclusive=not tool.concurrent)
         return tool, parameters
 

@@ -16,6 +16,7 @@ class ToolMark:
     long: bool
     timeout_s: float | None
     concurrent: bool
+    halts_itself: bool
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ def tool(
     long: bool = False,
     timeout_s: float | None = None,
     concurrent: bool = False,
+    halts_itself: bool = False,
 ) -> Callable[[Method], Method]: ...
 def tool(
     method: Any = None,
@@ -41,13 +43,15 @@ def tool(
     long: bool = False,
     timeout_s: float | None = None,
     concurrent: bool = False,
+    halts_itself: bool = False,
 ) -> Any:
     """Offers a method to the brain. Its signature is the schema, its docstring the description.
 
     A `long` tool answers `running` at once, and is cancelled at an `await`. A `concurrent` tool
-    may run beside other calls.
+    may run beside other calls. `on_stop` follows a call that is broken off, unless the tool
+    `halts_itself`.
     """
-    mark = _marker(ToolMark(name, long, timeout_s, concurrent))
+    mark = _marker(ToolMark(name, long, timeout_s, concurrent, halts_itself))
     return mark if method is None else mark(method)
 
 

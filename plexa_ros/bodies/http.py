@@ -147,6 +147,7 @@ class HttpBody(Body):
                 name: _RemoteTool(
                     partial(self._call, name),
                     concurrent=name in self._tools and self._tools[name].concurrent,
+                    halts_itself=True,
                     declared=declaration,
                 )
                 for name, declaration in declared.items()

@@ -18,6 +18,8 @@ class Call:
     ticket: Ticket = field(default_factory=Ticket)
     has_started: bool = False
     is_exclusive: bool = False
+    halts_itself: bool = False
+    is_unknown: bool = False  # its caller has been told so, and it has not ended
     cancel_reason: str | None = None
     answer: Outcome | None = None  # the service's reply
     end: Outcome | None = None  # differs from the answer if that was "running"

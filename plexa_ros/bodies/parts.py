@@ -25,6 +25,7 @@ class Parts:
         self.early_events: deque[tuple[str | None, Letter]] = deque(maxlen=MAX_WAITING)
         self.early_events_dropped = 0
         self.has_started = False
+        self.is_emergency = self.is_shutdown = False  # the causes of the present stop
         self._unavailable: str | None = None
         self._marked: dict[str, BodyTool] = {}
         self._given: dict[str, BodyTool] = {}

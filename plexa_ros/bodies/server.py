@@ -9,7 +9,7 @@ from typing import Any
 from rclpy.node import Node
 
 from plexa_ros.bodies.admission import Admission
-from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.body import Body, overrides
 from plexa_ros.bodies.calls import Calls
 from plexa_ros.bodies.events import EventSender
 from plexa_ros.bodies.heartbeat import GoAhead
@@ -23,6 +23,7 @@ from plexa_ros.bodies.wire import Wire
 from plexa_ros.bodies.worker import Worker
 from plexa_ros.core.events import Priority
 from plexa_ros.core.jsontext import dump
+from plexa_ros.core.stops import EMERGENCY_STOP, NO_WAY_TO_STOP, SHUTTING_DOWN
 from plexa_ros.core.text import printable
 from plexa_ros.msg import BodyEvent, BodyState
 from plexa_ros.ros import names
@@ -39,12 +40,19 @@ class BodyServer:
         self._parts = body._parts
         self._wire = wire
         self._period_s = 1 / tick_hz
-        self._ticks = _overrides(body, "tick")
+        self._ticks = overrides(body, "tick")
         self.problems = Problems(name, wire.node.get_logger())
         self.worker = Worker(name, self._report_error)
         self._admission = Admission(wire.heartbeat)
         self.calls = Calls(
-            name, self._parts, wire, self.worker, self._admission, self.publish_new_state
+            name,
+            self._parts,
+            wire,
+            self.worker,
+            self._admission,
+            self.publish_new_state,
+            body.on_stop,
+            self.request_stop,
         )
         self.events = EventSender(name, wire, self.problems, self.publish_new_state)
         self._peers = PeerInbox(body.on_peer_event, self.worker, self._admission, self.problems)
@@ -63,13 +71,14 @@ class BodyServer:
             loop.serve(node, Stop, names.of_body(name, "stop"), self._on_stop_request)
         loop.serve(node, CallTool, names.of_body(name, "call_tool"), self._on_call)
         loop.serve(node, Discover, names.of_body(name, "discover"), self._on_discover)
-        if _overrides(body, "on_peer_event"):
+        if overrides(body, "on_peer_event"):
             loop.subscribe(
                 node, BodyEvent, names.of_body(name, "peer"), names.STREAM_QOS, self._on_peer_event
             )
 
     def start(self) -> None:
         self._parts.server = self
+        self._parts.is_emergency = self._parts.is_shutdown = False
         if dropped := self._parts.early_events_dropped:
             self.problems.report("events_dropped", "too many events before the start", dropped)
         while self._parts.early_events:
@@ -107,6 +116,12 @@ class BodyServer:
         if not (was_stopped and by_beat):  # beats are in order, so their times prove nothing more
             self._admission.stop(reason, time.monotonic())
         self._body.stopped = True
+        parts, is_emergency = self._parts, reason.startswith(EMERGENCY_STOP)
+        # An operator who asks again may see the robot moving, so that is a new stop.
+        if is_emergency and (not parts.is_emergency or (confirm and self._stopper.has_told)):
+            self._stopper.renew()
+        parts.is_emergency |= is_emergency
+        parts.is_shutdown |= reason.endswith(SHUTTING_DOWN)
         self.calls.cancel_all(reason, spare_held=by_beat)
         self._peers.cancel_all()
         self._stopper.stop(confirm)
@@ -121,7 +136,7 @@ class BodyServer:
     def go_ahead(self, beat: GoAhead) -> None:
         if self._stopper.is_at_rest and self._admission.resume(beat):
             self._stopper.reset()
-            self._body.stopped = False
+            self._body.stopped = self._parts.is_emergency = self._parts.is_shutdown = False
             self._wire.loop.after(0.05, partial(self.problems.note, "resumed"))
 
     def upkeep(self) -> None:
@@ -183,6 +198,7 @@ class BodyServer:
 
     def _on_call(self, request: Any, reply: Reply) -> None:
         self.events.answered()
+        self._admission.stop_trouble = self._stopper.trouble
         self.calls.receive(request, reply)
 
     def _on_discover(self, _: Any, reply: Reply) -> None:
@@ -198,6 +214,8 @@ class BodyServer:
 
     def _on_stop_request(self, request: Any, reply: Reply) -> None:
         def confirm(stopped: bool, message: str) -> None:
+            if stopped and not request.call_id and (why := self._body.why_unstoppable()):
+                message = f"{NO_WAY_TO_STOP}: {why}"
             reply(Stop.Response(stopped=stopped, message=printable(message)))
 
         reason = printable(request.reason) or "no reason was given"
@@ -213,7 +231,3 @@ class BodyServer:
 
     def _report_error(self, error: BaseException) -> None:
         self.problems.report("callback_failed", f"a callback failed: {describe(error)}")
-
-
-def _overrides(body: Body, hook: str) -> bool:
-    return getattr(getattr(body, hook), "__func__", None) is not getattr(Body, hook)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from plexa_ros.bodies.outcomes import FAULTS, describe
+from plexa_ros.bodies.outcomes import FAULTS, ToolError, describe
 from plexa_ros.bodies.problems import Problems
 from plexa_ros.bodies.worker import Worker, settled
 from plexa_ros.ros.loop import Loop
@@ -29,11 +29,19 @@ class Stopper:
         self._is_wanted = False
         self._is_confirmed = False
         self._is_busy = False
+        self._is_outdated = False  # the run under way began before the stop that it must serve
+        self.has_told = False  # a caller has had the confirmation
+        self.trouble = ""  # why the last try failed
 
     @property
     def is_at_rest(self) -> bool:
         """A body resumes only once its `on_stop` has worked."""
         return self._is_confirmed and not self._is_busy
+
+    def renew(self) -> None:
+        """The next `stop` counts as a new one, even for a body that is stopped."""
+        self._is_confirmed = self.has_told = False
+        self._is_outdated = self._is_busy
 
     def stop(self, confirm: Confirm | None = None) -> None:
         """`on_stop` runs once for each stop, however many say so, and again after an error."""
@@ -46,13 +54,14 @@ class Stopper:
             rescue = partial(self._loop.after, _PATIENCE_S / 2, partial(self._rescue, claim))
             self._loop.after(_PATIENCE_S / 2, rescue)
         if confirm and self._is_confirmed:
+            self.has_told = True
             confirm(True, "")
         elif confirm:
             self._waiting.append(confirm)
             self._loop.after(CONFIRM_WITHIN_S, partial(self._give_up, confirm))
 
     def reset(self) -> None:
-        self._is_wanted = self._is_confirmed = False
+        self._is_wanted = self._is_confirmed = self.has_told = False
 
     def _run(self, claim: threading.Lock) -> None:
         def done(error: BaseException | None) -> None:
@@ -79,12 +88,17 @@ class Stopper:
             self._problems.report("blocked", "a handler is blocking, so on_stop runs beside it")
 
     def _rescued(self) -> None:
-        self._answer(None)
+        if not self._is_outdated:
+            self._answer(None)
         # The blocked handler may yet move something, so on_stop runs again after it.
         self._worker.post(self._run, threading.Lock())
 
     def _finish(self, error: BaseException | None) -> None:
         self._is_busy = False
+        if self._is_outdated:
+            self._is_outdated = False
+            self.stop()
+            return
         self._answer(error)
         if error:
             self._loop.after(_RETRY_S, self._retry)
@@ -95,14 +109,19 @@ class Stopper:
 
     def _answer(self, error: BaseException | None) -> None:
         self._is_confirmed = error is None
-        message = f"on_stop failed: {describe(error)}" if error else ""
+        message = self.trouble = _cause(error) if error else ""
         waiting, self._waiting = self._waiting, []
+        self.has_told |= self._is_confirmed and bool(waiting)
         for confirm in waiting:
             confirm(self._is_confirmed, message)
         if error:
-            self._problems.report("on_stop_failed", message)
+            self._problems.report("on_stop_failed", f"the stop is not confirmed: {message}")
 
     def _give_up(self, confirm: Confirm) -> None:
         if confirm in self._waiting:
             self._waiting.remove(confirm)
-            confirm(False, "on_stop has not returned")
+            confirm(False, self.trouble or "on_stop has not returned")
+
+
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, ToolError) else f"on_stop failed: {describe(error)}"

@@ -26,6 +26,7 @@ class BodyTool:
     long: bool = False
     timeout_s: float | None = None
     concurrent: bool = False
+    halts_itself: bool = False  # if not, the body's on_stop follows a call that is broken off
 
     def declaration(self) -> dict[str, Any]:
         options = {"long": self.long, "timeout_s": self.timeout_s, "concurrent": self.concurrent}
@@ -69,6 +70,7 @@ def marked_tools(body: object) -> Toolbox:
                 mark.long,
                 mark.timeout_s,
                 mark.concurrent,
+                mark.halts_itself,
             )
     toolbox = Toolbox(tools)
     for name, why in toolbox.unusable.items():

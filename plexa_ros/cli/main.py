@@ -28,6 +28,7 @@ VERBS = {
     "deny": "deny a pending call",
     "estop": "stop every body, until resume",
     "resume": "end the stop",
+    "release": "stop waiting for a body, or its server, that is gone for good",
     "stats": "show the Space's counters",
     "prompt": "show what the brain would see now, with its token count",
     "mcp": "offer the tools to an outside agent, as an MCP server on stdio",

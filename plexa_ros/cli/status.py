@@ -11,7 +11,7 @@ from plexa_ros.client.space import SpaceClient, status_report
 
 _GROUPS = {
     "unavailable": "unavailable",
-    "unstoppable": "no stop service",
+    "unstoppable": "no way to stop",
     "unconfirmed": "did not confirm the stop",
 }
 

@@ -11,10 +11,10 @@ from std_srvs.srv import Trigger
 
 from plexa_ros.client.session import Session, until
 from plexa_ros.core.errors import StorageError
+from plexa_ros.core.stops import EMERGENCY_STOP, NO_WAY_TO_STOP, stop_summary
 from plexa_ros.ros import names
 from plexa_ros.ros.latch import StopLatch
 
-_REASON = "emergency stop"
 _HEAD_START_S = 0.25  # for the Space, before the bodies are called too
 _REPLY_S = 1.25  # the Space waits 1 s for its bodies, and each new request starts that again
 _BODY_REPLY_S = 1.0
@@ -66,7 +66,7 @@ class _DirectStop:
         self._session = session
         self._forbidden: set[str] = set()
         self._latching: asyncio.Task[str] | None = None
-        self.stops: dict[str, asyncio.Task[bool]] = {}
+        self.stops: dict[str, asyncio.Task[Any]] = {}
 
     async def sweep(self, on_delay: Callable[[], object]) -> None:
         """Stops each body as it is discovered, until cancelled."""
@@ -84,15 +84,14 @@ class _DirectStop:
 
     async def report(self) -> StopReport:
         answers = {body: await stop for body, stop in sorted(self.stops.items())}
-        stopped = [body for body, confirmed in answers.items() if confirmed]
-        unconfirmed = sorted(self._forbidden.union(answers).difference(stopped))
-        unstoppable = sorted(self._callable().difference(stopped, unconfirmed))
-        groups = {
-            "Did not confirm": unconfirmed,
-            "No stop service": unstoppable,
-            "Stopped directly": stopped,  # last, where a long list hides nothing
-        }
-        found = [f"{label}: {', '.join(bodies)}" for label, bodies in groups.items() if bodies]
+        said = {body: reply.message for body, reply in answers.items() if reply}
+        confirming = [body for body, reply in answers.items() if reply and reply.stopped]
+        stopped = [body for body in confirming if not said[body].startswith(NO_WAY_TO_STOP)]
+        unconfirmed = sorted(self._forbidden.union(answers).difference(confirming))
+        unstoppable = sorted(self._callable().union(confirming).difference(stopped, unconfirmed))
+        found = stop_summary({body: said.get(body, "") for body in unconfirmed}, unstoppable)
+        if stopped:  # last, where a long list hides nothing
+            found.append(f"Stopped directly: {', '.join(stopped)}")
         trouble = await self.latch()
         sentences = [
             f"No Space answered in {self._session.place}",
@@ -101,7 +100,7 @@ class _DirectStop:
         ]
         if others := self._session.other_spaces():
             sentences.append(f"NOT stopped: the Space in {', '.join(others)}; use --namespace")
-        confirmed = bool(stopped) and not (unconfirmed or trouble)
+        confirmed = bool(confirming) and not (unconfirmed or trouble)
         message = f"{'. '.join(sentences)}."
         return StopReport(confirmed, message, False, stopped, unconfirmed, unstoppable)
 
@@ -118,7 +117,7 @@ class _DirectStop:
                 self._forbidden.add(body)
                 continue
             if client.service_is_ready():
-                request = Stop.Request(reason=_REASON)
+                request = Stop.Request(reason=EMERGENCY_STOP)
                 self.stops[body] = asyncio.create_task(self._stop(client, request))
 
     def _callable(self) -> set[str]:
@@ -133,17 +132,17 @@ class _DirectStop:
             if match and f"plexa_ros/srv/{kind}" in types:
                 yield match[1], service
 
-    async def _stop(self, client: Any, request: Any) -> bool:
+    async def _stop(self, client: Any, request: Any) -> Any:
         for _ in range(_TRIES):
             if reply := await self._session.call(client, request, _BODY_REPLY_S):
-                return bool(reply.stopped)
-        return False
+                return reply
+        return None
 
     def _write_latch(self) -> str:
         """What went wrong, or ""."""
         node = self._session.node
         try:
-            StopLatch(node.context.get_domain_id(), node.get_namespace()).set(_REASON)
+            StopLatch(node.context.get_domain_id(), node.get_namespace()).set(EMERGENCY_STOP)
         except StorageError as error:
             return f"Note that {error}"
         return ""

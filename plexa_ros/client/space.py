@@ -13,7 +13,7 @@ from plexa_ros.core.errors import DataError, NoAnswerError
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.msg import SpaceStatus
 from plexa_ros.ros import names
-from plexa_ros.srv import Approve, GetStats, GetWorld, Stop, SubmitIntent
+from plexa_ros.srv import Approve, GetStats, GetWorld, Release, Stop, SubmitIntent
 
 REPLY_S = 5.0
 SILENCE_S = 3.0
@@ -24,6 +24,7 @@ _SERVICES = {
     names.APPROVE: Approve,
     names.CANCEL: Stop,
     names.RESUME: Trigger,
+    names.RELEASE: Release,
     names.GET_WORLD: GetWorld,
 }
 

@@ -40,6 +40,9 @@ class Calls:
         self._settings = settings
         self._outbox = outbox
         self._calls: dict[str, Call] = {}
+        self._body_stops: dict[str, tuple[str, float]] = {}  # why, and when it was last sent
+        # For each tool, the last call if it succeeded at once. What it set may still be moving.
+        self.lasting: dict[str, Intent] = {}
 
     def __iter__(self) -> Iterator[Call]:
         """Those that have no result yet."""
@@ -50,6 +53,9 @@ class Calls:
             RunningCall(call.intent, now - call.sent_at, call.progress)
             for call in self._calls.values()
         )
+
+    def is_open_on(self, body: str) -> bool:
+        return bool(self._of(body))
 
     def obstacle(self, intent: Intent, body: KnownBody | None) -> str:
         """Why the body cannot take this call now, or ""."""
@@ -114,6 +120,15 @@ class Calls:
             call.stop_confirmed = True
             call.deadline = min(call.deadline, now + _RESULT_AFTER_STOP_S)
 
+    def stop_body(self, body: str, reason: str, now: float) -> None:
+        """Stops all of one body, with no latch. It is repeated until the body confirms it."""
+        self._body_stops[body] = reason, now
+        self._forget_lasting(body)
+        self._outbox.effects.append(StopCall(body, "", reason))
+
+    def body_stop_confirmed(self, body: str) -> None:
+        self._body_stops.pop(body, None)
+
     def body_answered(self, body: str, asked_at: float) -> None:
         """An answer to a probe is all that a body with no stop service can give."""
         for call in self._of(body):
@@ -126,12 +141,27 @@ class Calls:
             if call.is_running:
                 self._lose(call, f"{body} became unavailable: {why}", now)
 
+    def body_restarted(self, body: str, now: float) -> None:
+        """A process that died in a call sent no stop, so its successor is told to."""
+        was_under_way = any(call.is_running and call.body.stoppable for call in self._of(body))
+        self._drop(body, f"{body} restarted", now)
+        if was_under_way:
+            self.stop_body(body, "it restarted while a call was running", now)
+
     def body_replaced(self, body: str, why: str, now: float) -> None:
+        self._drop(body, why, now)
+        self._forget_lasting(body)
+        self._body_stops.pop(body, None)
+
+    def _drop(self, body: str, why: str, now: float) -> None:
         for call in self._of(body):
             self._lose(call, why, now)
             del self._calls[call.intent.id]
 
     def check_deadlines(self, now: float) -> None:
+        for body, (reason, sent_at) in list(self._body_stops.items()):
+            if now - sent_at >= _STOP_AGAIN_S:
+                self.stop_body(body, reason, now)
         for call in list(self._calls.values()):
             waited = f"{now - call.sent_at:.1f} s"
             if call.is_unknown:
@@ -150,6 +180,9 @@ class Calls:
 
     def _of(self, body: str) -> list[Call]:
         return [call for call in self._calls.values() if call.intent.target_body == body]
+
+    def _forget_lasting(self, body: str) -> None:
+        self.lasting = {k: v for k, v in self.lasting.items() if v.target_body != body}
 
     def _note_progress(self, call: Call, progress: str) -> None:
         if not (call.is_running or call.stop_reason or call.is_unknown):
@@ -172,5 +205,9 @@ class Calls:
 
     def _end(self, call: Call, status: Status, message: str, value: Any = None) -> None:
         del self._calls[call.intent.id]
+        if status == "succeeded" and not call.is_running:
+            self.lasting[call.intent.name] = call.intent
+        elif status != "vetoed" and call.is_running:
+            self.lasting.pop(call.intent.name, None)
         if not call.is_unknown:
             self._outbox.conclude(Result(call.intent, status, value, message))

@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 from plexa_ros.core.calls import Calls
-from plexa_ros.core.effects import AskHooks
+from plexa_ros.core.effects import AskHooks, Notice
 from plexa_ros.core.errors import DataError, Rejection
 from plexa_ros.core.gate import Approver, Facts, Finding, Gate
 from plexa_ros.core.intents import Intent, Ruling
@@ -122,6 +122,18 @@ class Dispatcher:
             if objection and not self._calls.cancel(call, objection, now):
                 text = f"{objection}, but {intent.target_body} has no stop service"
                 self._outbox.fault("unstoppable", intent.id, text, now)
+        self._watch_lasting_calls(facts)
+
+    def _watch_lasting_calls(self, facts: Facts) -> None:
+        """A call that sets a speed ends at once, and cannot be cancelled. So its body stops."""
+        if self.stopped:
+            self._calls.lasting.clear()
+        for intent in list(self._calls.lasting.values()):
+            is_lasting = intent.name in self._calls.lasting
+            if is_lasting and (objection := self._gate.objection_while_running(intent, facts)):
+                self._calls.stop_body(intent.target_body, objection, facts.now)
+                text = f"{intent.target_body} is stopped after {intent.name}: {objection}"
+                self._outbox.effects.append(Notice("warning", "stopped", text))
 
     def _facts(self, now: float) -> Facts:
         return Facts(now, self._world.bodies, self._world.state(now), self.goal, self.stopped)

@@ -49,15 +49,25 @@ class BodyAdapter:
         self._halt: Any = None  # a Stop request, until it is confirmed
         self._halt_again: Any = None  # the same, until a resume
         self._halt_sent_at = -math.inf
+        self._has_had_stop_service = False
+        self.stop_message = ""  # of its last answer to a stop of everything
 
     @property
     def is_joining(self) -> bool:
         return self._known is None and time.monotonic() - self.heard_at < SILENCE_S
 
     @property
+    def is_callable(self) -> bool:
+        return self._known is not None
+
+    @property
+    def can_be_told_to_stop(self) -> bool:
+        return self._stop.is_ready()
+
+    @property
     def is_unconfirmed(self) -> bool:
-        """It was told to stop, can be told, and has not confirmed."""
-        return self._halt is not None and self._stop.is_ready()
+        """It was told to stop, and has not confirmed. Leaving the graph confirms nothing."""
+        return self._halt is not None and (self._has_had_stop_service or self._stop.is_ready())
 
     def call(self, request: Any, timeout_s: float) -> None:
         def on_reply(reply: Any) -> bool:
@@ -77,7 +87,11 @@ class BodyAdapter:
     def stop_call(self, order: StopCall) -> None:
         def on_reply(reply: Any) -> None:
             if reply is not None and reply.stopped:
-                self._reactor.calls.stop_confirmed(order.call_id, time.monotonic())
+                calls = self._reactor.calls
+                if order.call_id:
+                    calls.stop_confirmed(order.call_id, time.monotonic())
+                else:
+                    calls.body_stop_confirmed(self.name)
 
         request = Stop.Request(call_id=order.call_id, reason=order.reason)
         self._stop.call(request, on_reply, _LATE_REPLY_S)
@@ -86,6 +100,7 @@ class BodyAdapter:
         """Stops everything, and repeats that until it is confirmed. None ends the repeats."""
         self._halt = self._halt_again = request
         if request is not None:
+            self.stop_message = ""
             self._send_halt()
 
     def newest_state(self) -> StateSample | None:
@@ -160,7 +175,7 @@ class BodyAdapter:
         if known is None or vars(found) != vars(known):
             self._known, self._settling, self._problem = found, None, ""
             self._identified_at, self._is_other_instance = now, False
-            self._delay = DelayMeter()
+            self._delay, self._has_had_stop_service = DelayMeter(), stoppable
             self._reactor.body_found(self.name, found, now)
             self.halt(self._halt_again)  # a new instance has not heard the stop
 
@@ -174,8 +189,9 @@ class BodyAdapter:
         request, self._halt_sent_at = self._halt, time.monotonic()
 
         def on_reply(reply: Any) -> None:
-            if reply is not None and reply.stopped and self._halt is request:
-                self._halt = None
+            if reply is not None and self._halt is request:
+                self.stop_message = reply.message
+                self._halt = None if reply.stopped else request
 
         self._stop.call(request, on_reply, _LATE_REPLY_S)
 

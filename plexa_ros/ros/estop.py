@@ -1,4 +1,4 @@
-"""plexa/estop and plexa/resume."""
+"""plexa/estop, plexa/resume and plexa/release."""
 
 import time
 from collections.abc import Callable
@@ -9,17 +9,18 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from plexa_ros.core.effects import Notice
+from plexa_ros.core.errors import DataError
 from plexa_ros.core.reactor import Reactor
+from plexa_ros.core.stops import EMERGENCY_STOP, stop_summary
 from plexa_ros.ros import names
 from plexa_ros.ros.heartbeat import Heartbeat
 from plexa_ros.ros.latch import StopLatch
-from plexa_ros.ros.loop import Loop, Reply
+from plexa_ros.ros.loop import SERVICE_QOS, Loop, Reply
 from plexa_ros.ros.roster import Roster
+from plexa_ros.srv import Release
 
 CONFIRM_WITHIN_S = 1.0
-_REASON = "emergency stop"
 _LOOK_AGAIN_S = 0.005
-_MAX_WAITING_RESUMES = 100  # a service queues 10
 
 
 class EmergencyStop:
@@ -41,6 +42,7 @@ class EmergencyStop:
     def serve(self, node: Node) -> None:
         self._loop.serve(node, Trigger, names.ESTOP, self._on_estop)
         self._take_resume = self._loop.serve(node, Trigger, names.RESUME, self._on_resume)
+        self._loop.serve(node, Release, names.RELEASE, self._on_release)
 
     def stop(self, reason: str, final: bool = False) -> None:
         if final:
@@ -53,15 +55,20 @@ class EmergencyStop:
         self._disk.shutdown(wait=False)
 
     def _on_estop(self, _: Any, reply: Reply) -> None:
-        self.stop(_REASON)
-        stored = self._disk.submit(self._latch.set, _REASON)
+        self.stop(EMERGENCY_STOP)
+        stored = self._disk.submit(self._latch.set, EMERGENCY_STOP)
         self._refuse_waiting_resumes()
 
         def answer() -> None:
-            unconfirmed = self._roster.unconfirmed()
-            trouble = _trouble(stored)
-            message = ". ".join(filter(None, ["Stopped", *self._caveats(unconfirmed), trouble]))
-            self._warn(f"{_REASON}: {message}. The gate stays closed until plexa/resume.")
+            roster, trouble = self._roster, _trouble(stored)
+            unconfirmed = {body: roster.why_unconfirmed(body) for body in roster.unconfirmed()}
+            caveats = stop_summary(unconfirmed, roster.unstoppable())
+            if unconfirmed:
+                verdict = "The stop is NOT confirmed"
+            else:
+                verdict = "Stopped what can be stopped" if caveats else "Stopped"
+            message = ". ".join(filter(None, [verdict, *caveats, trouble]))
+            self._warn(f"{EMERGENCY_STOP}: {message}. The gate stays closed until plexa/resume.")
             reply(Trigger.Response(success=not (unconfirmed or trouble), message=f"{message}."))
 
         self._when(lambda: stored.done() and not self._roster.unconfirmed(), answer)
@@ -70,22 +77,34 @@ class EmergencyStop:
         if refusal := self._resume_refusal or self._heartbeat.backlog:
             reply(Trigger.Response(success=False, message=refusal))
             return
-        self._roster.release()
+        waiting = ", ".join(self._roster.unconfirmed())
+        waiting = waiting and f"These have still not confirmed the stop: {waiting}"
+        self._roster.resume()
         self._reactor.resume()
         self._heartbeat.publish()
         self._reactor.outbox.inform("resumed", "resumed")
         cleared = self._disk.submit(self._latch.clear)
 
         def answer() -> None:
-            message = ". ".join(filter(None, ["Resumed", _trouble(cleared)]))
+            message = ". ".join(filter(None, ["Resumed", waiting, _trouble(cleared)]))
             reply(Trigger.Response(success=True, message=f"{message}."))
 
         self._when(cleared.done, answer)
 
+    def _on_release(self, request: Any, reply: Reply) -> None:
+        try:
+            self._roster.release(request.body)
+        except DataError as error:
+            reply(Release.Response(ok=False, message=str(error)))
+            return
+        message = f"The Space no longer waits for {request.body}."
+        self._warn(f"An operator released {request.body}. {message}")
+        reply(Release.Response(ok=True, message=message))
+
     def _refuse_waiting_resumes(self) -> None:
         """Two services keep no common order, so one that waits may be older than this stop."""
         before, self._resume_refusal = self._resume_refusal, "a stop came at the same time"
-        for _ in range(_MAX_WAITING_RESUMES):
+        for _ in range(SERVICE_QOS.depth):
             if not self._take_resume():
                 break
         self._resume_refusal = before
@@ -93,17 +112,8 @@ class EmergencyStop:
     def _heed_latch(self) -> None:
         """`plexa estop` leaves the latch when the Space does not answer."""
         if not self._reactor.dispatcher.stopped and self._latch.read():
-            self.stop(reason := f"{_REASON}, while the Space was frozen")
+            self.stop(reason := f"{EMERGENCY_STOP}, while the Space was frozen")
             self._warn(f"stopped until plexa/resume: {reason}")
-
-    def _caveats(self, unconfirmed: list[str]) -> list[str]:
-        world = self._reactor.world
-        groups = {
-            "Did not confirm": unconfirmed,
-            "No stop service": world.unstoppable,
-            "Unavailable": [name for name in world.unavailable if name not in unconfirmed],
-        }
-        return [f"{label}: {', '.join(bodies)}" for label, bodies in groups.items() if bodies]
 
     def _when(self, is_done: Callable[[], bool], then: Callable[[], None]) -> None:
         deadline = time.monotonic() + CONFIRM_WITHIN_S

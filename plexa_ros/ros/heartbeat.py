@@ -80,7 +80,7 @@ class Heartbeat:
             goal=dispatcher.goal,
             bodies=list(world.catalog.bodies),
             unavailable=list(world.unavailable),
-            unstoppable=world.unstoppable,
+            unstoppable=self._roster.unstoppable(),
             unconfirmed=self._roster.unconfirmed(),
             links=[messages.link(link) for link in self.links],
             approvals=[messages.approval(p, now) for p in dispatcher.approvals.values()],

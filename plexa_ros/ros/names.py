@@ -21,6 +21,7 @@ APPROVE = "plexa/approve"
 CANCEL = "plexa/cancel"
 ESTOP = "plexa/estop"
 RESUME = "plexa/resume"
+RELEASE = "plexa/release"
 GET_WORLD = "plexa/get_world"
 GET_STATS = "plexa/get_stats"
 REPORT_BAD_OUTCOME = "plexa/report_bad_outcome"
@@ -42,7 +43,9 @@ def checked_namespace(namespace: str) -> str:
     return absolute
 
 
-def of_body(body: str, part: Literal["discover", "call_tool", "stop", "state", "peer"]) -> str:
+def of_body(
+    body: str, part: Literal["discover", "call_tool", "stop", "release", "state", "peer"]
+) -> str:
     return f"{BODIES}/{body}/{part}"
 
 

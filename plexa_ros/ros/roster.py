@@ -6,9 +6,12 @@ from typing import Any
 
 from rclpy.node import Node
 
+from plexa_ros.core.errors import DataError
 from plexa_ros.core.names import is_body_name
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.state import StateSample
+from plexa_ros.core.stops import NO_WAY_TO_STOP, SHUTTING_DOWN
+from plexa_ros.core.text import did_you_mean, printable
 from plexa_ros.ros import names
 from plexa_ros.ros.adapter import BodyAdapter
 from plexa_ros.ros.loop import Loop
@@ -20,6 +23,7 @@ _FIRST_LOOK_S = 0.3  # time to hear of another Space before any body is called
 _LOOK_S = 0.3
 _ROUND_S = 0.05
 _ROUNDS = 8  # each round tends a share of the bodies, so that none holds up an event for long
+_MAX_CAUSE_CHARS = 300
 _DISCOVER_TYPE = "plexa_ros/srv/Discover"
 
 
@@ -33,6 +37,7 @@ class Roster:
         self._discover_name = re.compile(f"{re.escape(prefix)}/([^/]+)/discover")
         self._round = 0
         self._halt: Any = None
+        self._released: set[str] = set()
         self.adapters: dict[str, BodyAdapter] = {}
 
     def start(self, reactor: Reactor) -> None:
@@ -53,13 +58,50 @@ class Roster:
         for adapter in self.adapters.values():
             adapter.halt(self._halt)
 
-    def release(self) -> None:
+    def resume(self) -> None:
         self._halt = None
         for adapter in self.adapters.values():
             adapter.halt(None)
 
     def unconfirmed(self) -> list[str]:
-        return sorted(name for name, adapter in self.adapters.items() if adapter.is_unconfirmed)
+        """At shutdown a body may leave first, and its own process then tells how that went."""
+        if self._halt is None:
+            return []
+        waiting = {name for name, adapter in self.adapters.items() if adapter.is_unconfirmed}
+        if self._halt.reason.endswith(SHUTTING_DOWN):
+            waiting = {name for name in waiting if self.adapters[name].can_be_told_to_stop}
+        else:
+            told = (name for name, each in self.adapters.items() if each.can_be_told_to_stop)
+            waiting |= self._reactor.settings.listed_bodies.difference(
+                self._reactor.world.bodies, told
+            )
+        return sorted(waiting - self._released)
+
+    def why_unconfirmed(self, name: str) -> str:
+        known = self._reactor.world.bodies.get(name)
+        if known is None:
+            return "it has not joined"
+        return printable(self.adapters[name].stop_message or known.problem, _MAX_CAUSE_CHARS)
+
+    def unstoppable(self) -> list[str]:
+        """Those with no stop service, and those that have answered a stop by saying so."""
+        bodies = self._reactor.world.bodies
+        return sorted(
+            name
+            for name, known in bodies.items()
+            if not known.stoppable or self.adapters[name].stop_message.startswith(NO_WAY_TO_STOP)
+        )
+
+    def release(self, name: str) -> None:
+        """Waits for this body no more, until it joins again. Raises DataError."""
+        known = {*self.adapters, *self._reactor.settings.listed_bodies}
+        if name not in known:
+            raise DataError(f"there is no body {name[:80]!r}{did_you_mean(name, known)}")
+        if name in self.adapters:
+            if self.adapters[name].is_callable:
+                raise DataError(f"{name} still answers, so only it can confirm its stop")
+            self._forget(name, time.monotonic())
+        self._released.add(name)
 
     def _look(self) -> None:
         now = time.monotonic()
@@ -89,6 +131,14 @@ class Roster:
             if (index - self._round) % _ROUNDS and not adapter.is_joining:
                 continue
             adapter.tend(now)
-            if now - adapter.heard_at > FORGET_AFTER_S:
-                self._reactor.body_forgotten(adapter.name, now)
-                self.adapters.pop(adapter.name).close()
+            if adapter.is_callable:
+                self._released.discard(adapter.name)
+            elif now - adapter.heard_at > FORGET_AFTER_S and not self._may_move(adapter):
+                self._forget(adapter.name, now)
+
+    def _may_move(self, adapter: BodyAdapter) -> bool:
+        return adapter.is_unconfirmed or self._reactor.calls.is_open_on(adapter.name)
+
+    def _forget(self, name: str, now: float) -> None:
+        self._reactor.body_forgotten(name, now)
+        self.adapters.pop(name).close()

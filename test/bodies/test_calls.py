@@ -93,7 +93,7 @@ def test_a_long_call_reports_excludes_others_and_is_cancelled_alone(host):
     assert "busy with drive" in remote.call("spin").message
     assert remote.call("beep").status == "succeeded"
     assert remote.stop("d").stopped
-    assert motor.log == ["drive", "beep", "unwound"]
+    assert motor.log == ["drive", "beep", "unwound", "on_stop"]
     assert remote.end_of("d").status == "cancelled"
     assert remote.call("spin").status == "succeeded"
 

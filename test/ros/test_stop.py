@@ -5,6 +5,8 @@ import threading
 import pytest
 
 from plexa_ros.ros.latch import StopLatch
+from test.cli.command import plexa
+from test.support.plain_body import PlainBody
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
 
@@ -45,7 +47,7 @@ def test_a_hung_body_delays_no_other_and_is_named(start_space, make_body):
     assert (len(hung.stops), len(other.stops)) == (0, 1)
     assert not reply.success
     assert "Did not confirm: a_hung" in reply.message
-    assert "No stop service: lamp" in reply.message
+    assert "No way to stop: lamp" in reply.message
     wait_until(lambda: space.status.unconfirmed == ["a_hung"])
     release.set()
     wait_until(lambda: not space.status.unconfirmed)
@@ -94,3 +96,19 @@ def test_a_latch_that_cannot_be_stored_still_stops_and_says_so(start_space, cart
     assert (reply.success, "may not outlast a restart" in reply.message) == (False, True)
     assert cart.stops
     assert space.submit("cart.hold").reason == "stopped"
+
+
+def test_a_body_that_has_vanished_confirms_no_stop_until_an_operator_releases_it(
+    start_space, make_probe
+):
+    PlainBody(node := make_probe())
+    space = start_space(IDLE, bodies=["cart"])
+    assert "still answers" in plexa("release", "cart", "--wait", "4", code=1, patient=False).stdout
+    node.close()
+    wait_until(lambda: space.status.unavailable == ["cart"])
+
+    reply = space.estop()
+    assert (reply.success, "Did not confirm: cart (" in reply.message) == (False, True)
+    assert "there is no body 'crat'" in plexa("release", "crat", code=1).stdout
+    plexa("release", "cart")
+    assert space.estop().message == "Stopped."

@@ -7,22 +7,25 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from std_srvs.srv import Trigger
+
 from plexa_ros.bodies.body import Body
-from plexa_ros.bodies.declared.commands import Brake, apply, holds_within
-from plexa_ros.bodies.declared.goals import Goals
+from plexa_ros.bodies.declared.action_link import ActionLink
+from plexa_ros.bodies.declared.commands import holds_within
 from plexa_ros.bodies.declared.readings import Readings
 from plexa_ros.bodies.declared.spec import SENSOR_SILENT, DeclaredBodySpec
-from plexa_ros.bodies.declared.tool import DeclaredTool
+from plexa_ros.bodies.declared.stops import BodyStop, Brake
+from plexa_ros.bodies.declared.tool import DISCOVERY_S, DeclaredTool
 from plexa_ros.bodies.declared.watch import Watch
 from plexa_ros.bodies.decorators import reflex
-from plexa_ros.bodies.outcomes import ToolError
+from plexa_ros.bodies.outcomes import ToolError, Veto
 from plexa_ros.bodies.toolbox import BodyTool
-from plexa_ros.core.conditions import Condition, Scope, Unknown
+from plexa_ros.core.conditions import Condition, Scope
 from plexa_ros.core.events import Priority
+from plexa_ros.ros import names
 
 STATE_HZ = 20
-_FIRST_MESSAGE_S = 4.0  # discovery alone may take three
-_GOALS_END_S = 0.7
+_REACH_S = 1.0
 
 
 class DeclaredBody(Body):
@@ -36,10 +39,12 @@ class DeclaredBody(Body):
         self._readings = Readings(spec.state, max_ages, self._watched)
         self._watches = [Watch(*event) for event in spec.events.items()]
         brake = Brake(self, spec.stop, ("stop",))
+        self._links: dict[str, ActionLink] = {}
         self._tools = {
-            key: DeclaredTool(self, key, each, brake) for key, each in spec.tools.items()
+            key: DeclaredTool(self, key, each, brake, self._links)
+            for key, each in spec.tools.items()
         }
-        self._brakes = [brake, *(tool.brake for tool in self._tools.values())]
+        self._stop = BodyStop([brake, *(tool.brake for tool in self._tools.values())], self._links)
         self._required: dict[asyncio.Task[Any], tuple[Condition, dict[str, Any]]] = {}
         self._broken: dict[asyncio.Task[Any], str] = {}
         self._silent: set[str] = set()
@@ -50,11 +55,12 @@ class DeclaredBody(Body):
 
     def on_start(self) -> None:
         self._started_at = time.monotonic()
-        for brake in self._brakes:
-            for command in brake.commands:
-                command.connect()
+        self._links.clear()
+        for step in self._stop.steps:
+            step.connect()
         for tool in self._tools.values():
             tool.command.connect()
+        self.node.create_service(Trigger, names.of_body(self.name, "release"), self._on_release)
 
     def tick(self) -> None:
         now = time.monotonic()
@@ -64,15 +70,22 @@ class DeclaredBody(Body):
             self._watch(now)
         if is_time_to_share:
             self._share(now)
+            for link in self._links.values():
+                link.tend()
 
     async def on_stop(self) -> None:
-        goals = [tool.command for tool in self._tools.values() if isinstance(tool.command, Goals)]
-        had_goals = any(each.open for each in goals)
-        await apply(*self._brakes)
-        if had_goals:
-            if not await holds_within(_GOALS_END_S, lambda: not any(each.open for each in goals)):
-                raise ToolError("an action server has not confirmed its cancel")
-            await apply(*self._brakes)  # the server may have had the last word
+        parts = self._parts
+        await self._stop.run(is_emergency=parts.is_emergency, is_shutdown=parts.is_shutdown)
+
+    def why_unstoppable(self) -> str:
+        lacking = [name for name, tool in self._tools.items() if not tool.is_stoppable]
+        return f"there is no `stop` for {', '.join(lacking)}" if lacking else ""
+
+    def _on_release(self, _: Any, reply: Any) -> Any:
+        gone = ", ".join(self._stop.release())
+        reply.success = True
+        reply.message = f"{self.name} no longer waits for {gone or 'any server'}."
+        return reply
 
     def _share(self, now: float) -> None:
         self._shared_at = now
@@ -104,7 +117,7 @@ class DeclaredBody(Body):
     def _report_silence(self, stale: frozenset[str], now: float) -> None:
         silent = self._watched & stale
         for field in self._watched.difference(self._readings.values):
-            if now - self._started_at > _FIRST_MESSAGE_S + self._max_ages[field]:
+            if now - self._started_at > DISCOVERY_S + self._max_ages[field]:
                 silent.add(field)
         for field in sorted(silent - self._silent):
             is_critical = any(
@@ -117,7 +130,14 @@ class DeclaredBody(Body):
 
     def _offer(self, tool: DeclaredTool) -> BodyTool:
         spec, run = tool.spec, partial(self._run, tool)
-        return BodyTool(run, spec.description, spec.parameter_schema, tool.is_long, tool.timeout_s)
+        return BodyTool(
+            run,
+            spec.description,
+            spec.parameter_schema,
+            tool.is_long,
+            tool.timeout_s,
+            halts_itself=True,
+        )
 
     def _guards(self, tool: DeclaredTool) -> list[Watch]:
         return [w for w in self._watches if tool.moves and w.name not in tool.spec.despite]
@@ -130,7 +150,21 @@ class DeclaredBody(Body):
             objections.append(_unmet(require, self._scope(time.monotonic(), parameters)))
         return next(filter(None, objections), None) or tool.misfit(parameters)
 
+    async def _reach(self, tool: DeclaredTool, parameters: dict[str, Any]) -> None:
+        """Waits a moment for the other end, and for the end of goals that are left over."""
+        if not (tool.absence or (tool.moves and self._stop.unrest)):
+            return
+        wait_s = max(self._started_at + DISCOVERY_S - time.monotonic(), _REACH_S)
+        if not await holds_within(wait_s, lambda: not tool.absence):
+            raise ToolError(f"{tool.absence}, so nothing was sent")
+        if tool.moves and not await holds_within(_REACH_S, lambda: not self._stop.unrest):
+            raise Veto(f"the body is busy: {self._stop.unrest}")
+        if objection := self._objection(tool.name, parameters):  # time has passed
+            raise Veto(objection)
+
     async def _run(self, tool: DeclaredTool, parameters: dict[str, Any]) -> Any:
+        await self._reach(tool, parameters)
+        self._stop.has_commanded = True
         require = tool.spec.require
         for watch in self._guards(tool):
             watch.is_guarding = True
@@ -150,7 +184,5 @@ class DeclaredBody(Body):
 
 
 def _unmet(condition: Condition, scope: Scope) -> str:
-    verdict = condition.evaluate(scope)
-    if isinstance(verdict, Unknown):
-        return f"it requires {condition.text}, and {verdict.why}"
-    return "" if verdict else f"it requires {condition.text}"
+    why = condition.why_unmet(scope)
+    return why and f"its requirement {why}"

@@ -25,6 +25,17 @@ def summarized(value: Any) -> Any:
     return _Summary().of(value)
 
 
+def whole(value: Any) -> Any:
+    """The same shape with nothing cut, for a condition to read."""
+    if hasattr(value, "get_fields_and_field_types"):
+        if interfaces.type_name(type(value)) in interfaces.TIMES:
+            return summarized(value)
+        return {key: whole(getattr(value, key)) for key in value.get_fields_and_field_types()}
+    if isinstance(value, (list, array, np.ndarray)):
+        return [whole(item) for item in value]
+    return value if isinstance(value, str) else summarized(value)
+
+
 class _Summary:
     room = MAX_VALUES
 

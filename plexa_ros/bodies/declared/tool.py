@@ -1,34 +1,46 @@
 """One declared tool, from checked parameters to the robot."""
 
+from contextlib import suppress
 from typing import Any
 
 from plexa_ros.bodies.body import Body
-from plexa_ros.bodies.declared.commands import Brake, Command, Publication, Request, apply
+from plexa_ros.bodies.declared.action_link import ActionLink
+from plexa_ros.bodies.declared.commands import Publication, Request
 from plexa_ros.bodies.declared.goals import Goals
+from plexa_ros.bodies.declared.results import Judge, check_fields
 from plexa_ros.bodies.declared.spec_parts import MisplacedError
+from plexa_ros.bodies.declared.stops import Brake
 from plexa_ros.bodies.declared.templates import looked_up, trial_arguments
 from plexa_ros.bodies.declared.tool_spec import MAX_PUBLISH_S, ToolSpec
-from plexa_ros.bodies.outcomes import OutcomeUnknown
+from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 
+DISCOVERY_S = 4.0  # a robot with Fast DDS's defaults announces itself every 3 s
 _SERVICE_TIMEOUT_S = 8.0
-_MARGIN_S = 3.0  # for finding the other end, and for the stop
+_MARGIN_S = DISCOVERY_S + 1  # for finding the other end, and for the stop
 
 
 class DeclaredTool:
     """Its constructor tries the template with each parameter's extremes."""
 
-    def __init__(self, body: Body, name: str, spec: ToolSpec, body_brake: Brake) -> None:
+    def __init__(
+        self, body: Body, name: str, spec: ToolSpec, body_brake: Brake, links: dict[str, ActionLink]
+    ) -> None:
+        self.name = name
         self.spec = spec
         self._where = where = ("tools", name)
         self.brake = Brake(body, spec.stop, (*where, "stop"))
         self._end_brake = self.brake if spec.stop else body_brake
-        self.command: Command
+        self.command: Publication | Request | Goals
         if spec.publish:
             self.command = Publication(body, spec.publish, (*where, "publish"))
         elif spec.service:
             self.command = Request(body, spec.service, (*where, "service"))
         elif spec.action:
-            self.command = Goals(body, spec.action, (*where, "action"))
+            self.command = Goals(body, spec.action, (*where, "action"), links)
+        if not isinstance(self.command, Publication):
+            for key, condition in spec.result_conditions.items():
+                check_fields(condition, self.command.result_type, (*where, key))
+        self.is_stoppable = spec.action is not None or bool(self._end_brake.commands)
         self._for_s = spec.publish.for_s if spec.publish else None
         self.is_long = spec.action is not None or self._for_s is not None
         self.moves = self.is_long or spec.needs_stop or bool(spec.stop)
@@ -48,21 +60,30 @@ class DeclaredTool:
             return f"the parameters do not fit at {error.location[-1]}: {error}"
         return None
 
+    @property
+    def absence(self) -> str:
+        """A command that keeps the robot moving is not sent while its stop would reach nobody."""
+        stops = self._end_brake.commands if self.spec.needs_stop else ()
+        unheard = (f"{stop.absence}, which is its stop" for stop in stops if stop.absence)
+        return self.command.absence or next(unheard, "")
+
     async def run(self, parameters: dict[str, Any]) -> Any:
         arguments, command = self._arguments(parameters), self.command
+        judge = Judge(command.name, parameters, **self.spec.result_conditions)
         if isinstance(command, Goals):
             try:
-                return await command.send(arguments)
+                return await command.send(arguments, judge)
             finally:
-                await apply(self.brake)
+                await self.brake.apply()
         if isinstance(command, Request):
             try:
-                return await command.send(arguments, self._reply_s)
+                reply = await command.send(arguments, self._reply_s)
             except OutcomeUnknown:
-                await apply(self.brake)
+                with suppress(ToolError):  # the outcome stays unknown
+                    await self._end_brake.apply()
                 raise
-        assert isinstance(command, Publication) and self.spec.publish
-        await command.reach()
+            return judge.accept(reply)
+        assert self.spec.publish
         if self._for_s is None:
             command.send(arguments)
             return None
@@ -72,7 +93,7 @@ class DeclaredTool:
                 "published": await command.repeat(arguments, self.spec.publish.rate_hz, seconds)
             }
         finally:
-            await apply(self._end_brake)
+            await self._end_brake.apply()
 
     def _arguments(self, parameters: dict[str, Any]) -> dict[str, Any]:
         named = self.spec.named_values

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PlainValidator, TypeAdapter, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from plexa_ros.bodies.declared.spec_parts import (
     ActionType,
@@ -18,12 +18,13 @@ from plexa_ros.bodies.declared.spec_parts import (
     ServiceType,
     placeholder,
 )
-from plexa_ros.core.conditions import Condition
+from plexa_ros.core.conditions import Condition, ResultCondition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.schemas import normalized
 from plexa_ros.core.settings import Section
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools import MAX_TIMEOUT_S
+from plexa_ros.core.validation import spelt_truth
 
 MAX_PUBLISH_S = 3600
 VELOCITIES = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
@@ -101,6 +102,8 @@ class ToolSpec(Section):
     service: ServiceCall | None = None
     action: ActionCall | None = None
     require: Condition | None = None
+    success_when: ResultCondition | None = None
+    abort_is_success_when: ResultCondition | None = None
     despite: tuple[str, ...] = ()
     stop: Stop = ()
     timeout_s: float | None = Field(None, gt=0, le=MAX_TIMEOUT_S / 2)
@@ -121,6 +124,10 @@ class ToolSpec(Section):
         publish = self.publish
         return publish is not None and (publish.for_s is not None or publish.type in VELOCITIES)
 
+    @property
+    def result_conditions(self) -> dict[str, ResultCondition]:
+        return {key: value for key, value in self if isinstance(value, ResultCondition)}
+
     def placeholders(self) -> Iterator[tuple[Location, str]]:
         for key in ("publish", "service", "action"):
             if call := getattr(self, key):
@@ -130,9 +137,15 @@ class ToolSpec(Section):
     def _is_whole(self) -> "ToolSpec":
         if [self.publish, self.service, self.action].count(None) != 2:
             raise ConfigError("a tool needs exactly one of `publish`, `service` and `action`")
+        if self.success_when and self.publish:
+            raise MisplacedError(("success_when",), "only a service or an action has a result")
+        if self.abort_is_success_when and not self.action:
+            raise MisplacedError(("abort_is_success_when",), "only an action can be aborted")
         properties = self.parameter_schema["properties"]
         used = list(self.placeholders())
-        used += [(("require",), name) for name in (self.require.args if self.require else ())]
+        used += [
+            ((key,), n) for key, each in self if isinstance(each, Condition) for n in each.args
+        ]
         for location, name in used:
             if name not in properties and name != "now":
                 cause = f"there is no parameter {name!r}{did_you_mean(name, properties)}"
@@ -167,10 +180,10 @@ def _parameter(name: str, given: dict[str, Any]) -> dict[str, Any]:
             if not isinstance(values, dict) or not values or "enum" in part:
                 raise ConfigError("`values` maps each name to its value, and replaces `enum`")
             part |= {"type": "string", "enum": list(values)}
-        required = part.get("required", "default" not in part)
-        if str(required).lower() not in ("true", "false", "yes", "no", "on", "off"):
+        required = spelt_truth(part.get("required", "default" not in part))
+        if not isinstance(required, bool):
             raise ConfigError("`required` must be true or false")
-        part["required"] = TypeAdapter(bool).validate_python(required) and "default" not in part
+        part["required"] = required and "default" not in part
         schema = normalized({"type": "object", "properties": {name: part}})["properties"][name]
         if schema.get("type") not in ("number", "integer", "string", "boolean", "array"):
             raise ConfigError("give a `type`: number, integer, string, boolean or array")

@@ -1,0 +1,34 @@
+"""plexa release"""
+
+import argparse
+
+from std_srvs.srv import Trigger
+
+from plexa_ros.cli.output import show_answer
+from plexa_ros.cli.remote import add_options, with_space
+from plexa_ros.client.session import until
+from plexa_ros.client.space import REPLY_S, SpaceClient
+from plexa_ros.core.names import checked_body_name
+from plexa_ros.ros import names
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("body", help="a body that does not confirm its stop")
+    add_options(
+        parser,
+        "release nav",
+        note="Use it only when you have seen that the robot is at rest, and that the body or its\n"
+        "server is gone for good. It stops nothing, and does not end an emergency stop.",
+    )
+
+
+@with_space
+async def run(args: argparse.Namespace, space: SpaceClient) -> int:
+    body = checked_body_name(args.body)
+    own = space.session.client(Trigger, names.of_body(body, "release"))
+    if body in (await space.ready()).bodies and await until(own.service_is_ready, args.wait):
+        for _ in range(2):  # a first reply can be lost, and releasing twice does no harm
+            if reply := await space.session.call(own, Trigger.Request(), REPLY_S / 2):
+                return show_answer(args.json, reply.success, reply.message)
+    reply = await space.request(names.RELEASE, body=body)
+    return show_answer(args.json, reply.ok, reply.message)
