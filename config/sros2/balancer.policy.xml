@@ -32,6 +32,7 @@
             <service>plexa/get_stats</service>
             <service>plexa/get_world</service>
             <service>plexa/report_bad_outcome</service>
+            <service>plexa/release</service>
             <service>plexa/resume</service>
             <service>plexa/submit_intent</service>
             <service>~/get_type_description</service>
@@ -115,6 +116,7 @@
             <service>plexa/get_stats</service>
             <service>plexa/get_world</service>
             <service>plexa/report_bad_outcome</service>
+            <service>plexa/release</service>
             <service>plexa/resume</service>
             <service>plexa/submit_intent</service>
           </services>

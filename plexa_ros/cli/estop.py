@@ -8,6 +8,7 @@ from plexa_ros.cli.output import DONE, NO_SPACE, REFUSED, show
 from plexa_ros.cli.remote import Interruption, add_options
 from plexa_ros.client.estop import emergency_stop
 from plexa_ros.client.session import open_session
+from plexa_ros.processes.output import output_that_never_waits
 
 # A process that missed our first announcements is found at the next, and Fast DDS's are 3 s apart.
 _WAIT_S = 4.0
@@ -26,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return asyncio.run(_stop(args))
+    with output_that_never_waits():
+        return asyncio.run(_stop(args))
 
 
 async def _stop(args: argparse.Namespace) -> int:

@@ -16,7 +16,8 @@ def test_a_partition_halts_the_body_and_no_old_call_runs_when_it_heals(
     for name, value in ACROSS_THE_CABLE.items():
         monkeypatch.setenv(name, value)
     wheel = start_body("wheel", prefix=far)
-    space = request.getfixturevalue("start_space")(IDLE, bodies=["wheel"])  # on the cable
+    start_space = request.getfixturevalue("start_space")  # its node must be made on the cable
+    space = start_space(f"{IDLE}localhost_only: false", bodies=["wheel"])
 
     for is_long in (False, True):
         drive = set_moving(space, wheel)

@@ -2,14 +2,17 @@
 
 import asyncio
 import json
+import os
 import time
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.decorators import tool
 
+_LOG = os.fdopen(os.dup(1), "w")  # past the relay, so that a deed is there before its reply
+
 
 def note(what):
-    print(f"deed {json.dumps([what, time.monotonic()])}", flush=True)
+    print(f"deed {json.dumps([what, time.monotonic()])}", file=_LOG, flush=True)
 
 
 class Wheel(Body):
