@@ -215,7 +215,7 @@ class BodyServer:
     def _on_stop_request(self, request: Any, reply: Reply) -> None:
         def confirm(stopped: bool, message: str) -> None:
             if stopped and not request.call_id and (why := self._body.why_unstoppable()):
-                message = f"{NO_WAY_TO_STOP}: {why}"
+                message = NO_WAY_TO_STOP + why
             reply(Stop.Response(stopped=stopped, message=printable(message)))
 
         reason = printable(request.reason) or "no reason was given"

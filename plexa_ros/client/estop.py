@@ -89,7 +89,9 @@ class _DirectStop:
         stopped = [body for body in confirming if not said[body].startswith(NO_WAY_TO_STOP)]
         unconfirmed = sorted(self._forbidden.union(answers).difference(confirming))
         unstoppable = sorted(self._callable().union(confirming).difference(stopped, unconfirmed))
-        found = stop_summary({body: said.get(body, "") for body in unconfirmed}, unstoppable)
+        found = stop_summary(
+            *({b: said.get(b, "") for b in each} for each in (unconfirmed, unstoppable))
+        )
         if stopped:  # last, where a long list hides nothing
             found.append(f"Stopped directly: {', '.join(stopped)}")
         trouble = await self.latch()

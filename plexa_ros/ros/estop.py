@@ -61,8 +61,8 @@ class EmergencyStop:
 
         def answer() -> None:
             roster, trouble = self._roster, _trouble(stored)
-            unconfirmed = {body: roster.why_unconfirmed(body) for body in roster.unconfirmed()}
-            caveats = stop_summary(unconfirmed, roster.unstoppable())
+            unconfirmed = roster.causes(roster.unconfirmed())
+            caveats = stop_summary(unconfirmed, roster.causes(roster.unstoppable()))
             if unconfirmed:
                 verdict = "The stop is NOT confirmed"
             else:

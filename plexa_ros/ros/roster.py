@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from rclpy.node import Node
@@ -11,7 +12,7 @@ from plexa_ros.core.names import is_body_name
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.state import StateSample
 from plexa_ros.core.stops import NO_WAY_TO_STOP, SHUTTING_DOWN
-from plexa_ros.core.text import did_you_mean, printable
+from plexa_ros.core.text import did_you_mean
 from plexa_ros.ros import names
 from plexa_ros.ros.adapter import BodyAdapter
 from plexa_ros.ros.loop import Loop
@@ -23,7 +24,6 @@ _FIRST_LOOK_S = 0.3  # time to hear of another Space before any body is called
 _LOOK_S = 0.3
 _ROUND_S = 0.05
 _ROUNDS = 8  # each round tends a share of the bodies, so that none holds up an event for long
-_MAX_CAUSE_CHARS = 300
 _DISCOVER_TYPE = "plexa_ros/srv/Discover"
 
 
@@ -77,11 +77,15 @@ class Roster:
             )
         return sorted(waiting - self._released)
 
-    def why_unconfirmed(self, name: str) -> str:
+    def causes(self, names: Iterable[str]) -> dict[str, str]:
+        """What each of these bodies has said of the stop, or why it is silent."""
+        return {name: self._cause(name) for name in names}
+
+    def _cause(self, name: str) -> str:
         known = self._reactor.world.bodies.get(name)
         if known is None:
             return "it has not joined"
-        return printable(self.adapters[name].stop_message or known.problem, _MAX_CAUSE_CHARS)
+        return self.adapters[name].stop_message or known.problem
 
     def unstoppable(self) -> list[str]:
         """Those with no stop service, and those that have answered a stop by saying so."""

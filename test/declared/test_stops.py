@@ -61,13 +61,17 @@ def test_a_body_that_publishes_a_speed_and_has_no_stop_is_named(probe, start_spa
     file.write_text(f"""{IDLE}
 bodies:
   arm: {{tools: {{jog: {{publish: {{topic: speeds, type: std_msgs/Float64MultiArray}}}}}}}}
+  bell: {{tools: {{ring: {{publish: {{topic: bell, type: std_msgs/Empty}}, stop: []}}}}}}
   lamp: {{class: "plexa_ros.examples.light:Light"}}
   cart: {{class: "plexa_ros.examples.cartpole:Cartpole"}}
   eye: {{state: {{front_m: {{topic: scan, type: sensor_msgs/LaserScan, reduce: min}}}}}}
 """)
-    space = start_space(file, bodies=["arm", "lamp", "cart", "eye"])
+    space = start_space(file, bodies=["arm", "bell", "lamp", "cart", "eye"])
 
-    assert space.estop().message == "Stopped what can be stopped. No way to stop: arm, lamp."
+    assert space.estop().message == (
+        "Stopped what can be stopped. "
+        "No way to stop: arm (there is no `stop` for jog), lamp (it has no on_stop)."
+    )
     wait_until(lambda: space.status.unstoppable == ["arm", "lamp"])
     notes = plexa("check", "--offline", file, patient=False).stdout
     assert "arm has no way to stop: there is no `stop` for jog" in notes

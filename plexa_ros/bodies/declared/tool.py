@@ -40,7 +40,9 @@ class DeclaredTool:
         if not isinstance(self.command, Publication):
             for key, condition in spec.result_conditions.items():
                 check_fields(condition, self.command.result_type, (*where, key))
-        self.is_stoppable = spec.action is not None or bool(self._end_brake.commands)
+        self.is_stoppable = (
+            bool(spec.action or self._end_brake.commands) or "stop" in spec.model_fields_set
+        )
         self._for_s = spec.publish.for_s if spec.publish else None
         self.is_long = spec.action is not None or self._for_s is not None
         self.moves = self.is_long or spec.needs_stop or bool(spec.stop)

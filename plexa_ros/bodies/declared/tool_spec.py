@@ -105,7 +105,7 @@ class ToolSpec(Section):
     success_when: ResultCondition | None = None
     abort_is_success_when: ResultCondition | None = None
     despite: tuple[str, ...] = ()
-    stop: Stop = ()
+    stop: Stop = ()  # an empty list says that it needs none
     timeout_s: float | None = Field(None, gt=0, le=MAX_TIMEOUT_S / 2)
 
     @cached_property
@@ -132,6 +132,14 @@ class ToolSpec(Section):
         for key in ("publish", "service", "action"):
             if call := getattr(self, key):
                 yield from _placeholders(dict(call), (key,))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _skips_an_emptied_stop(cls, given: Any) -> Any:
+        """One whose steps are commented out reads as null, and says nothing."""
+        if isinstance(given, dict) and given.get("stop") is None:
+            return {key: value for key, value in given.items() if key != "stop"}
+        return given
 
     @model_validator(mode="after")
     def _is_whole(self) -> "ToolSpec":
