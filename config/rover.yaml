@@ -25,6 +25,7 @@ approval:
 bodies:
   base:
     description: A rover in a yard 6 m square, whose centre is x 0, y 0.
+    frame: base_link  # of the arcs and sectors below
     state:
       front_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: min, arc_deg: [-30, 30]}
       clear_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: sectors}

@@ -1,6 +1,6 @@
 """Distances from every laser or range sensor on a topic. An arc is clear only if it is seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any
 
@@ -48,11 +48,16 @@ class Distances:
         value = self._value([found for _, _, found in seen.values()])
         return Measurement(value, min(times, default=origins[-1].at))
 
-    def gaps(self) -> list[str]:
-        """The arcs that the sensors cannot see all of, whatever is around them."""
+    def notes(self) -> Iterator[str]:
+        if self._mounts:
+            yield from dict.fromkeys(self._mounts.notes.values())
         by_arc = zip(*(found for _, _, found in self._seen.values()), strict=True)
-        arcs = zip(self._arcs.items(), by_arc, strict=False)
-        return [name or str(list(arc)) for (name, arc), found in arcs if not _is_covered(found)]
+        for name, found in zip(self._arcs or [""], by_arc, strict=False):
+            what = repr(name) if name else "it"
+            if not _is_covered(found):
+                yield f"{what} is unknown, since no sensor covers the whole arc"
+            elif not all(sight.is_readable for sight in found):
+                yield f"{what} is unknown at present, since too many of its rays have no reading"
 
     def _mount(self, origin: Origin, now: float) -> Placement | None:
         if self._mounts is None or not self._arcs:

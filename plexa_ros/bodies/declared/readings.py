@@ -2,12 +2,13 @@
 
 import math
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from rclpy.node import Node
 
+from plexa_ros.bodies.declared.distances import Distances
 from plexa_ros.bodies.declared.interfaces import interface
 from plexa_ros.bodies.declared.measurement import Measurement, Reducer
 from plexa_ros.bodies.declared.mounts import SETTLE_S, Mounts
@@ -43,12 +44,11 @@ class Readings:
     ) -> None:
         self.values: dict[str, Any] = {}
         self.faults: dict[str, str] = {}
-        self.mounts: dict[str, Mounts] = {}
-        self.reducers: dict[str, Reducer] = {}
+        self._reducers: dict[str, Reducer] = {}
         self._measured_at: dict[str, float] = {}  # infinite for a value that does not age
         self._unshared: set[str] = set()
         self._unsettled: set[str] = set()  # these wait for TF, and not only for their own topic
-        self._specs = specs
+        self.specs = specs
         self._frame = frame
         self._max_ages = max_ages
         self._started_at = math.inf
@@ -94,21 +94,33 @@ class Readings:
         at = self._measured_at
         return values, {name: max(now - at[name], 0) for name in values if at[name] < math.inf}
 
+    def notes(self, field: str, node: Node) -> Iterator[str]:
+        """What a person should know about a field that has a value."""
+        if isinstance(reducer := self._reducers.get(field), Distances):
+            yield from reducer.notes()
+        for sensor in (topic.sensor for topic in self._topics if field in topic.fields):
+            count = node.count_publishers(node.resolve_topic_name(sensor.topic))
+            if count > len(sensor.origins):
+                yield (
+                    f"{sensor.topic} has {count} publishers, and no frame tells them all apart, "
+                    "so the newest message of any of them gives the value"
+                )
+
     def _topic(self, fields: list[str], watched: Collection[str]) -> _Topic:
-        specs = [self._specs[name] for name in fields]
+        specs = [self.specs[name] for name in fields]
         kind = interface(specs[0].type, ("state", fields[0], "type"))
         for name, spec in zip(fields, specs, strict=True):
-            mounts = self.mounts[name] = Mounts(self._transforms, spec.frame or self._frame)
-            self.reducers[name] = reader(kind, spec, ("state", name), self._max_ages[name], mounts)
-        sensor = Sensor(specs[0].topic, kind, specs, [self.reducers[name] for name in fields])
+            mounts = Mounts(self._transforms, spec.frame or self._frame)
+            self._reducers[name] = reader(kind, spec, ("state", name), self._max_ages[name], mounts)
+        sensor = Sensor(specs[0].topic, kind, specs, [self._reducers[name] for name in fields])
         rest = min(0 if name in watched else self._max_ages[name] / 4 for name in fields)
         return _Topic(sensor, fields, min(rest, _LONGEST_QUEUED_S) if sensor.depth > 1 else rest)
 
     def _measure(self, name: str, sensor: Sensor, now: float) -> None:
-        spec = self._specs[name]
+        spec = self.specs[name]
         origins = [each for each in sensor.origins.values() if spec.source in (None, each.frame)]
         if origins:
-            measurement = self.reducers[name].measure(origins, now)
+            measurement = self._reducers[name].measure(origins, now)
             is_unsettled = spec.arcs and (measurement is None or measurement.fault)
             (self._unsettled.add if is_unsettled else self._unsettled.discard)(name)
             self._store(name, measurement)
