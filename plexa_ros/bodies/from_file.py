@@ -6,6 +6,7 @@ from importlib import import_module
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.spec import DeclaredBodySpec
 from plexa_ros.bodies.declared.spec_parts import MisplacedError
+from plexa_ros.bodies.declared.state_shapes import check_own_conditions, typed_state_shapes
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
 from plexa_ros.spacefile.model import ClassBodySpec, SpaceFile
@@ -34,7 +35,9 @@ def located(file: SpaceFile, name: str, error: ConfigError) -> ConfigError:
 def declared_body(file: SpaceFile, name: str, spec: DeclaredBodySpec) -> Body:
     from plexa_ros.bodies.declared.body import DeclaredBody  # NumPy and actions, likewise
 
-    return DeclaredBody(name, spec, {field: file.max_age_s(name, field) for field in spec.state})
+    body = DeclaredBody(name, spec, {field: file.max_age_s(name, field) for field in spec.state})
+    check_own_conditions(spec, typed_state_shapes(spec))
+    return body
 
 
 def body_class(file: SpaceFile, spec: ClassBodySpec) -> type[Body]:

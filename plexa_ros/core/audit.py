@@ -1,101 +1,121 @@
-"""Finds names in the settings that no body has, since a typo can turn a rule off."""
+"""Lists what is wrong in the settings, given the bodies. A typo can turn a rule off."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from fnmatch import filter as matching
+from typing import NamedTuple
 
 from plexa_ros.core.conditions import Condition
-from plexa_ros.core.intents import Intent
-from plexa_ros.core.settings import Settings
+from plexa_ros.core.coverage import Address, body_part
+from plexa_ros.core.names import is_body_name
+from plexa_ros.core.settings import Settings, ToolRule
+from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools import Tool
+from plexa_ros.core.vetting import States, Vetting
+from plexa_ros.core.world import KnownBody
 
-_NEAR = 0.75  # two swapped letters in a word of four
+
+class Fault(NamedTuple):
+    text: str
+    awaits: str = ""  # a body, or a pattern of bodies, whose joining may put it right
+
+
+def audit(
+    settings: Settings,
+    bodies: Mapping[str, KnownBody],
+    state: States,
+    brain_conditions: Iterable[Condition] = (),
+) -> list[Fault]:
+    auditor = _Auditor(Vetting(settings, bodies), state)
+    found = [("allowed_tools", auditor.pattern(pattern)) for pattern in settings.allowed_tools]
+    found += [(f"safety {rule.label}", auditor.rule(rule)) for rule in settings.safety]
+    found += [(f"approval for {rule.tool}", auditor.rule(rule)) for rule in settings.approval]
+    found += [(f"condition {c.text!r}", auditor.brain_condition(c)) for c in brain_conditions]
+    for link in settings.links:
+        found += [("links", auditor.body(link.from_body)), ("links", auditor.body(link.to_body))]
+    for key in settings.field_max_age_s:
+        found.append(("field_max_age_s", auditor.field(*key.split(".", 1))))
+    faults = (Fault(f"{where}: {f.text}", f.awaits) for where, each in found for f in each)
+    return list(dict.fromkeys(faults))
 
 
 def find_typos(
     settings: Settings,
     tools_by_body: Mapping[str, Mapping[str, Tool]],
-    fields_by_body: Mapping[str, Collection[str]],
+    fields_by_body: Mapping[str, Mapping[str, object]],
     conditions: Iterable[Condition] = (),
 ) -> list[str]:
-    """One line for each. A body absent from `fields_by_body` has fields that nobody knows yet."""
-    audit = _Audit(tools_by_body, fields_by_body, settings.listed_bodies)
-    found = [("allowed_tools", audit.pattern(pattern)) for pattern in settings.allowed_tools]
-    rules = [(f"safety {rule.label}", rule.tool, rule.require) for rule in settings.safety]
-    rules += [(f"approval for {rule.tool}", rule.tool, rule.when) for rule in settings.approval]
-    for where, pattern, condition in rules:
-        found.append((where, audit.pattern(pattern)))
-        if condition:
-            found += [(where, audit.arguments(pattern, condition)), (where, audit.uses(condition))]
-    found += [(f"condition {condition.text!r}", audit.uses(condition)) for condition in conditions]
-    for link in settings.links:
-        found += [("links", audit.body(link.from_body)), ("links", audit.body(link.to_body))]
-    for key in settings.field_max_age_s:
-        body, _, field = key.partition(".")
-        found.append(("field_max_age_s", audit.field(body, field)))
-    return list(dict.fromkeys(f"{where}: {typo}" for where, typos in found for typo in typos))
+    bodies = {name: KnownBody(tools=tools, stoppable=True) for name, tools in tools_by_body.items()}
+    state = {name: Reading(values) for name, values in fields_by_body.items()}
+    return [fault.text for fault in audit(settings, bodies, state, conditions)]
 
 
-def misspelt_tool(settings: Settings, intent: Intent, tools: Collection[str]) -> str:
-    """Names a rule that covers none of this body's tools, and all but spells the intent's."""
-    for rule in (*settings.safety, *settings.approval):
-        body, _, pattern = rule.tool.partition(".")
-        if (
-            body == intent.target_body
-            and not matching(tools, pattern)
-            and intent.tool in get_close_matches(pattern.lower(), tools, cutoff=_NEAR)
-        ):
-            return f"a rule names {rule.tool}, which does not exist; did it mean {intent.name}?"
-    return ""
-
-
-def absence(name: str, bodies: Iterable[str], listed: Collection[str]) -> str:
+def absence(name: str, bodies: Iterable[str], listed: Iterable[str]) -> str:
     """A name in the file's own `bodies` is no typo."""
     if name in listed:
         return f"the body {name} is listed, but has not joined"
     return f"there is no body {name[:100]!r}{did_you_mean(name, bodies)}"
 
 
-class _Audit:
-    def __init__(
-        self,
-        tools_by_body: Mapping[str, Mapping[str, Tool]],
-        fields_by_body: Mapping[str, Collection[str]],
-        listed: Collection[str],
-    ) -> None:
-        self._listed = listed
-        self._bodies = tools_by_body
-        self._fields = fields_by_body
-        self._tools = {
-            f"{body}.{name}": tool
-            for body, tools in tools_by_body.items()
-            for name, tool in tools.items()
-        }
+class _Auditor:
+    def __init__(self, vetting: Vetting, state: States) -> None:
+        self._vetting = vetting
+        self._coverage = vetting.coverage
+        self._state = state
+        self._names = {*vetting.bodies, *vetting.coverage.awaited}
 
-    def body(self, name: str) -> Iterator[str]:
-        if name not in self._bodies:
-            yield absence(name, self._bodies, self._listed)
+    def body(self, name: str) -> Iterator[Fault]:
+        if name not in self._vetting.bodies:
+            text = absence(name, self._names, self._coverage.awaited)
+            yield Fault(text, name if self._may_join(name) else "")
 
-    def field(self, body: str, name: str) -> Iterator[str]:
+    def field(self, body: str, name: str) -> Iterator[Fault]:
         yield from self.body(body)
-        if body in self._fields and name not in self._fields[body]:
-            yield f"{body} has no state {name!r}{did_you_mean(name, self._fields[body])}"
+        fields = self._vetting.fields(body, self._state)
+        if fields and name not in fields:
+            yield Fault(f"{body} has no state {name!r}{did_you_mean(name, fields)}")
 
-    def pattern(self, pattern: str) -> Iterator[str]:
-        if (body := pattern.partition(".")[0]) in self._listed and body not in self._bodies:
+    def pattern(self, pattern: str, meant: Collection[Address] = ()) -> Iterator[Fault]:
+        coverage, body = self._coverage, body_part(pattern)
+        if body in coverage.awaited:
             yield from self.body(body)
-        elif pattern != "*" and not matching(self._tools, pattern):
-            yield f"no tool matches {pattern!r}{did_you_mean(pattern, self._tools)}"
+        elif pattern != "*" and not coverage.covered(pattern):
+            tools = map(".".join, coverage.tools_of(coverage.bodies))
+            is_open = self._may_join(body) if is_body_name(body) else self._awaits_any(body)
+            hint = f"; did you mean {'.'.join(*meant)!r}?" if len(meant) == 1 else ""
+            text = f"no tool matches {pattern!r}{hint or did_you_mean(pattern, tools)}"
+            yield Fault(text, body if is_open and not meant else "")
 
-    def arguments(self, pattern: str, condition: Condition) -> Iterator[str]:
-        for name in matching(self._tools, pattern):
-            known = self._tools[name].schema.get("properties", {})
-            for argument in sorted(condition.args.difference(known)):
-                yield f"{name} has no argument {argument!r}{did_you_mean(argument, known)}"
+    def rule(self, rule: ToolRule) -> Iterator[Fault]:
+        vetting, condition = self._vetting, rule.condition
+        for address in self._coverage.covered(rule.tool):
+            if defect := vetting.defect(rule, address):
+                yield Fault(defect)
+            for flaw in () if rule.if_present else vetting.flaws(rule, address):
+                if not flaw.is_silent or vetting.is_general(rule, flaw):
+                    yield Fault(flaw.text)
+        if rule.if_present:
+            return
+        yield from self.pattern(rule.tool, self._coverage.meant(rule))
+        if condition:
+            yield from self._absent_bodies(condition)
+            for flaw in vetting.live_flaws(condition, self._state):
+                is_optional_key = flaw.is_nested and flaw.is_silent
+                if flaw.is_certain or flaw.is_typo or not is_optional_key:
+                    yield Fault(flaw.text)
 
-    def uses(self, condition: Condition) -> Iterator[str]:
-        for body, name in sorted(condition.state):
-            yield from self.field(body, name)
-        for body, _ in sorted(condition.events):
+    def brain_condition(self, condition: Condition) -> Iterator[Fault]:
+        """It may well wait for a key that a value does not have yet, so that is no fault."""
+        yield from self._absent_bodies(condition)
+        flaws = self._vetting.live_flaws(condition, self._state)
+        yield from (Fault(flaw.text) for flaw in flaws if flaw.is_certain or not flaw.is_nested)
+
+    def _absent_bodies(self, condition: Condition) -> Iterator[Fault]:
+        for body, _ in sorted(condition.state | condition.events):
             yield from self.body(body)
+
+    def _may_join(self, name: str) -> bool:
+        return name in self._coverage.awaited or not did_you_mean(name, self._names)
+
+    def _awaits_any(self, pattern: str) -> bool:
+        return not self._names or bool(matching(self._coverage.awaited, pattern))

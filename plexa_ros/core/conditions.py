@@ -48,6 +48,8 @@ class Condition:
         self.text = parsed.source
         self.tree = parsed.tree
         self.paths = paths = tuple(parsed.paths)
+        self.texts = frozenset(parsed.texts)
+        self._optional_paths = parsed.optional_paths
         self.args: frozenset[str] = frozenset(path[1] for path in paths if path[0] == "args")
         self.state: frozenset[tuple[str, str]] = frozenset(
             (path[1], path[2]) for path in paths if path[0] == "state"
@@ -62,7 +64,7 @@ class Condition:
             return _EVALUATOR.truth_of(self.tree)
         except _UndecidedError as error:
             node, cause = error.args
-            return Unknown(printable(f"{ast.get_source_segment(self.text, node)}{cause}"))
+            return Unknown(printable(f"{self.text_of(node)}{cause}"))
         finally:
             _SCOPE.reset(token)
 
@@ -73,6 +75,13 @@ class Condition:
             return ""
         why = "is false" if answer is False else f"is unknown: {answer.why}"
         return f"{self.text} {why}"
+
+    def text_of(self, node: ast.expr) -> str:
+        return self.text.encode()[node.col_offset : node.end_col_offset].decode()
+
+    def may_be_absent(self, path: tuple[Any, ...]) -> bool:
+        """Whether the condition asks `known` about this value, or about one that holds it."""
+        return any(path[: len(optional)] == optional for optional in self._optional_paths)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Condition) and other.text == self.text
@@ -107,6 +116,18 @@ class ResultCondition(Condition):
     """Judges what a service or an action answered."""
 
     roots = ("result", "args")
+
+
+def constant_value(node: ast.expr) -> Any:
+    """The value of a part of a condition that reads nothing, or None."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    if any(isinstance(inner, (Reference, Known)) for inner in ast.walk(node)):
+        return None
+    try:
+        return _EVALUATOR._eval(node)
+    except _UndecidedError:
+        return None
 
 
 class _UndecidedError(Exception):

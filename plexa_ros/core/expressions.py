@@ -43,6 +43,8 @@ class Parser:
             raise ConfigError(f"a condition has {len(text)} characters; the limit is {MAX_CHARS}")
         self.source = " ".join(text.splitlines()).strip()
         self.paths: list[tuple[Any, ...]] = []
+        self.optional_paths: list[tuple[Any, ...]] = []  # those inside known(...)
+        self.texts: set[str] = set()  # the constants that are text
         self._roots = roots
         try:
             root = ast.parse(self.source, mode="eval").body
@@ -85,7 +87,9 @@ class Parser:
             self._refuse(f"it is nested deeper than the limit of {MAX_DEPTH}")
         depth += 1
         match node:
-            case ast.Constant(value=bool() | int() | float() | str()):
+            case ast.Constant(value=str() as text):
+                self.texts.add(text)
+            case ast.Constant(value=bool() | int() | float()):
                 pass
             case ast.Constant(value=None) | ast.Name(id="null"):
                 self._refuse("a null value is unknown: test for one with known(...)")
@@ -125,9 +129,11 @@ class Parser:
         least, most = ARGUMENT_COUNTS.get(name, (1, 1))
         if not least <= len(node.args) <= most:
             self._refuse(f"{name} cannot take {len(node.args)} arguments")
+        paths_before = len(self.paths)
         node.args = self._each(node.args, depth)
         if name != "known":
             return node
+        self.optional_paths += self.paths[paths_before:]
         known = Known()
         known.value = node.args[0]
         return ast.copy_location(known, node)

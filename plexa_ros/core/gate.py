@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from plexa_ros.core.audit import absence, misspelt_tool
+from plexa_ros.core.audit import absence
 from plexa_ros.core.conditions import Scope
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.intents import Intent
@@ -13,6 +13,7 @@ from plexa_ros.core.settings import ApprovalRule, SafetyRule, Settings
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools import Tool
+from plexa_ros.core.vetting import Vetting
 from plexa_ros.core.world import KnownBody
 
 PYTHON_RULE = "Python rule"
@@ -52,9 +53,9 @@ class _Rules:
     """Those that cover one tool."""
 
     allowed: bool
-    misspelt: str
+    misspelt: str  # why a rule that should guard it cannot work
     safety: Sequence[SafetyRule]
-    approval: Sequence[ApprovalRule]
+    approval: Sequence[tuple[ApprovalRule, bool]]  # each with whether its `when` can work
 
 
 class Gate:
@@ -69,7 +70,8 @@ class Gate:
         self._listed_bodies = settings.listed_bodies
         self._python_rules = python_rules or {}
         self._hook_timeout_s = hook_timeout_s
-        self._rules: dict[str, tuple[KnownBody, _Rules]] = {}
+        self._vetting = Vetting(settings, {})
+        self._rules: dict[str, _Rules] = {}
         self._call_times = {
             id(rule): deque[float](maxlen=rule.rate_limit.calls)
             for rule in settings.safety
@@ -91,8 +93,8 @@ class Gate:
         if facts.stopped:
             raise Rejection("stopped", facts.stopped)
 
-        body, tool = _translate(intent, facts.bodies, self._listed_bodies)
-        rules = self._rules_for(intent, body)
+        tool = _translate(intent, facts.bodies, self._listed_bodies)
+        rules = self._rules_for(intent, facts.bodies)
         if not rules.allowed:
             raise Rejection("tool_not_allowed", f"{intent.name} is not in allowed_tools")
         passed.append("tool")
@@ -104,7 +106,7 @@ class Gate:
             raise Rejection("safety_blocked", rules.misspelt)
         scope = Scope(args=intent.parameters, state=facts.state, goal=facts.goal)
         for rule in rules.safety:
-            if objection := _objection(rule, scope):
+            if objection := self._objection(rule, scope):
                 raise Rejection("safety_blocked", objection)
             self._check_rate(rule, facts.now)
             passed.append(rule.label)
@@ -120,7 +122,7 @@ class Gate:
             raise Rejection("body_busy", facts.busy)
         passed.append("body free")
 
-        asking = [r for r in rules.approval if not r.when or r.when.evaluate(scope) is not False]
+        asking = [r for r, can_work in rules.approval if not can_work or self._asks(r, scope)]
         if self._hook_timeout_s is not None and "hook" not in facts.approved:
             finding.approver, finding.approval_timeout_s = "hook", self._hook_timeout_s
         elif asking and "operator" not in facts.approved:
@@ -130,14 +132,27 @@ class Gate:
     def count_call(self, finding: Finding) -> None:
         """Spends the rate limits, which only a call that is sent may do."""
         intent = finding.intent
-        for rule in self._rules_for(intent, finding.facts.bodies[intent.target_body]).safety:
+        for rule in self._rules_for(intent, finding.facts.bodies).safety:
             if rule.rate_limit:
                 self._call_times[id(rule)].append(finding.facts.now)
 
     def objection_while_running(self, intent: Intent, facts: Facts) -> str:
         scope = Scope(args=intent.parameters, state=facts.state, goal=facts.goal)
-        rules = self._rules_for(intent, facts.bodies[intent.target_body]).safety
-        return next(filter(None, (_objection(rule, scope) for rule in rules if rule.during)), "")
+        rules = self._rules_for(intent, facts.bodies).safety
+        objections = (self._objection(rule, scope) for rule in rules if rule.during)
+        return next(filter(None, objections), "")
+
+    def _objection(self, rule: SafetyRule, scope: Scope) -> str:
+        if rule.require is None:
+            return ""
+        if why := rule.require.why_unmet(scope):
+            return f"{rule.label}: {why}"
+        return _cannot_work(rule, self._vetting.live_defect(rule, scope.state))
+
+    def _asks(self, rule: ApprovalRule, scope: Scope) -> bool:
+        if rule.when is None or rule.when.evaluate(scope) is not False:
+            return True
+        return bool(self._vetting.live_defect(rule, scope.state))
 
     def _check_rate(self, rule: SafetyRule, now: float) -> None:
         if limit := rule.rate_limit:
@@ -146,23 +161,28 @@ class Gate:
                 detail = f"{rule.label}: at most {limit.calls} calls in {limit.per_s:g} s"
                 raise Rejection("rate_limited", detail)
 
-    def _rules_for(self, intent: Intent, body: KnownBody) -> _Rules:
+    def _rules_for(self, intent: Intent, bodies: Mapping[str, KnownBody]) -> _Rules:
         name, settings = intent.name, self._settings
-        cached = self._rules.get(name)
-        if cached is None or cached[0] is not body:
-            rules = _Rules(
+        if bodies is not self._vetting.bodies:  # it is copied on each change
+            self._vetting, self._rules = Vetting(settings, bodies), {}
+        if name not in self._rules:
+            vetting, address = self._vetting, (intent.target_body, intent.tool)
+            safety = [rule for rule in settings.safety if rule.covers(name)]
+            defects = (_cannot_work(rule, vetting.defect(rule, address)) for rule in safety)
+            self._rules[name] = _Rules(
                 allowed=settings.allows(name),
-                misspelt=misspelt_tool(settings, intent, [*body.tools, *body.unavailable_tools]),
-                safety=[rule for rule in settings.safety if rule.covers(name)],
-                approval=[rule for rule in settings.approval if rule.covers(name)],
+                misspelt=vetting.stray_rule(address) or next(filter(None, defects), ""),
+                safety=safety,
+                approval=[
+                    (rule, not vetting.defect(rule, address))
+                    for rule in settings.approval
+                    if rule.covers(name)
+                ],
             )
-            cached = self._rules[name] = (body, rules)
-        return cached[1]
+        return self._rules[name]
 
 
-def _translate(
-    intent: Intent, bodies: Mapping[str, KnownBody], listed: frozenset[str]
-) -> tuple[KnownBody, Tool]:
+def _translate(intent: Intent, bodies: Mapping[str, KnownBody], listed: frozenset[str]) -> Tool:
     name = intent.target_body
     if not name:
         raise Rejection("missing_target_body", "the intent names no body")
@@ -179,14 +199,8 @@ def _translate(
     if tool is None:
         hint = did_you_mean(intent.tool, body.tools) or f"; it has {', '.join(body.tools)[:300]}"
         raise Rejection("unknown_tool", f"{name} has no tool {intent.tool[:100]!r}{hint}")
-    return body, tool
+    return tool
 
 
-def _objection(rule: SafetyRule, scope: Scope) -> str:
-    if rule.require is None:
-        return ""
-    answer = rule.require.evaluate(scope)
-    if answer is True:
-        return ""
-    why = "is false" if answer is False else f"is unknown: {answer.why}"
-    return f"{rule.label}: {rule.require.text} {why}"
+def _cannot_work(rule: SafetyRule, defect: str) -> str:
+    return defect and f"{rule.label} cannot work: {defect}"

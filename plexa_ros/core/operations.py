@@ -119,5 +119,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
         for name in ("sqrt", "floor", "ceil", "sin", "cos", "tan", "atan2", "degrees", "radians")
     },
 }
+OVER_LISTS = ("min", "max", "sum", "mean", "hypot")  # they take one list, or several numbers
 # The least and most arguments of those that do not take exactly one.
-ARGUMENT_COUNTS = {"atan2": (2, 2)} | dict.fromkeys(("min", "max", "sum", "mean", "hypot"), (1, 99))
+ARGUMENT_COUNTS = {"atan2": (2, 2)} | dict.fromkeys(OVER_LISTS, (1, 99))

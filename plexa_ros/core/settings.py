@@ -1,33 +1,67 @@
 """The Space's settings, as the space file and the Python API share them."""
 
+import re
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
 
 from plexa_ros.core.conditions import Condition
 from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.flaws import refuse_unworkable
 from plexa_ros.core.names import checked_body_name
+from plexa_ros.core.shapes import Shape
 
 MAX_GOAL_CHARS = 4000
 _Model = TypeVar("_Model", bound=BaseModel)
+_PATTERN_PART = r"(?:[\w*?-]|\[!?[\w-]+\])+"
+_TOOL_PATTERN = re.compile(rf"{_PATTERN_PART}(\.{_PATTERN_PART})?", re.ASCII)
 
 
 def _checked_tool_pattern(pattern: str) -> str:
-    if "." not in pattern and "*" not in pattern:
+    pattern = pattern.strip()
+    if len(re.findall(r"\w\.[\w*]", pattern)) > 1 and re.search(r"[\s,;|]", pattern):
+        raise ConfigError(f"{pattern!r} is several patterns in one: give each an entry of its own")
+    if not _TOOL_PATTERN.fullmatch(pattern) or ("." not in pattern and "*" not in pattern):
         raise ConfigError(f"{pattern!r} names no tool: write body.tool, body.* or *.tool")
+    body, dot, _ = pattern.partition(".")
+    if dot and not re.search(r"[*?\[]", body):
+        checked_body_name(body)
     return pattern
 
 
-def _without_events(condition: Condition) -> Condition:
-    if condition.events:
-        raise ConfigError("a rule cannot use `events`, which a decision consumes: use `state`")
-    return condition
+def _checked_state_field(key: str) -> str:
+    body, _, field = key.partition(".")
+    if not field or "*" in key:
+        raise ConfigError(f"{key!r} names no state field: write body.field")
+    checked_body_name(body)
+    return key
+
+
+def _gate_condition(lets_pass: bool) -> AfterValidator:
+    """`lets_pass` is the answer at which the rule leaves a call alone."""
+
+    def check(condition: Condition) -> Condition:
+        if condition.events:
+            raise ConfigError("a rule cannot use `events`, which a decision consumes: use `state`")
+        refuse_unworkable(condition, lets_pass)
+        return condition
+
+    return AfterValidator(check)
 
 
 BodyName = Annotated[str, AfterValidator(checked_body_name)]
 ToolPattern = Annotated[str, AfterValidator(_checked_tool_pattern)]
-GateCondition = Annotated[Condition, AfterValidator(_without_events)]
+StateField = Annotated[str, AfterValidator(_checked_state_field)]
 Positive = Annotated[float, Field(gt=0)]
 
 
@@ -46,6 +80,11 @@ class Section(BaseModel):
 
 class ToolRule(Section):
     tool: ToolPattern = "*"
+    if_present: bool = False  # what it names is not always there, so its absence is no typo
+
+    @property
+    def condition(self) -> Condition | None:
+        raise NotImplementedError
 
     def covers(self, tool_name: str) -> bool:
         return fnmatchcase(tool_name, self.tool)
@@ -58,9 +97,13 @@ class RateLimit(Section):
 
 class SafetyRule(ToolRule):
     name: str = ""
-    require: GateCondition | None = None
+    require: Annotated[Condition, _gate_condition(lets_pass=True)] | None = None
     during: bool = False
     rate_limit: RateLimit | None = None
+
+    @property
+    def condition(self) -> Condition | None:
+        return self.require
 
     @property
     def label(self) -> str:
@@ -74,8 +117,12 @@ class SafetyRule(ToolRule):
 
 
 class ApprovalRule(ToolRule):
-    when: GateCondition | None = None
+    when: Annotated[Condition, _gate_condition(lets_pass=False)] | None = None
     timeout_s: Positive = 60
+
+    @property
+    def condition(self) -> Condition | None:
+        return self.when
 
 
 class Link(Section):
@@ -95,7 +142,7 @@ class Settings(Section):
     sanitize_injection: bool = True
     dry_run: bool = False
     state_max_age_s: Positive = 1
-    field_max_age_s: dict[str, Positive] = {}  # by "body.field"
+    field_max_age_s: dict[StateField, Positive] = {}
     call_timeout_s: Positive = 10  # for a call's answer, unless its tool says otherwise
     long_call_timeout_s: Positive = 120  # the same for a call that has answered "running"
     max_refused_repeats: int = Field(3, ge=1)
@@ -105,11 +152,27 @@ class Settings(Section):
     safety: tuple[SafetyRule, ...] = ()
     approval: tuple[ApprovalRule, ...] = ()
     links: tuple[Link, ...] = ()
+    _listed_bodies: frozenset[str] = PrivateAttr(frozenset())
+
+    @property
+    def rules(self) -> tuple[ToolRule, ...]:
+        return (*self.safety, *self.approval)
 
     @property
     def listed_bodies(self) -> frozenset[str]:
         """Those that start with the Space."""
-        return frozenset()
+        return self._listed_bodies
+
+    @property
+    def state_shapes(self) -> Mapping[str, Mapping[str, Shape]]:
+        """By body and field, for the bodies that declare their state."""
+        return {}
+
+    def listing(self, bodies: Iterable[str]) -> "Settings":
+        """A copy with these as its listed bodies."""
+        copy = self.model_copy()
+        copy._listed_bodies = frozenset(bodies)
+        return copy
 
     def allows(self, tool_name: str) -> bool:
         return any(fnmatchcase(tool_name, pattern) for pattern in self.allowed_tools)

@@ -102,6 +102,7 @@ class Scene:
                 if state:
                     self.state[name] = Reading(state["values"], frozenset(state["stale"]))
         elif kind == "bodies":
+            self.bodies = dict(self.bodies)  # the gate knows a change by the new mapping
             for name, body in record["bodies"].items():
                 self.bodies.pop(name, None)
                 if body:

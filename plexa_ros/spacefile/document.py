@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import ScalarEvent
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from plexa_ros.core.errors import ConfigError
@@ -23,11 +25,31 @@ Location = tuple[str | int, ...]
 
 _TAG = "tag:yaml.org,2002:"
 _PADDED = re.compile(r"[+-]?0\d+")  # 007 is a name or seven, and never octal
+_PLAIN_TAGS = {f"{_TAG}{kind}" for kind in ("str", "int", "float", "bool", "seq", "map")}
+_ANCHOR = re.compile(r"[\w-]+")
 _HINTS = {
     "'\\t'": "indent with spaces, not tabs",
     "alias": "put a value that starts with * in quotes",
     "mapping values are not allowed": "check the indentation, and quote text that has a colon",
 }
+
+
+class _WatchfulComposer(Composer):
+    """YAML takes a leading ! or & as a mark of its own, and drops it from the value."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.parser.peek_event()
+        tag, cause = getattr(event, "tag", None), ""
+        if tag is not None and str(tag) not in _PLAIN_TAGS:
+            cause = (
+                "YAML reads a leading ! as a tag, which is not supported: write `not` for a "
+                "negation, and put text that starts with ! in quotes"
+            )
+        elif isinstance(event, ScalarEvent) and not _ANCHOR.fullmatch(event.anchor or "none"):
+            cause = "YAML reads a leading & as an anchor: write `and`, or put the text in quotes"
+        if cause:
+            raise MarkedYAMLError(problem=cause, problem_mark=event.start_mark)
+        return super().compose_node(parent, index)
 
 
 class Document:
@@ -36,8 +58,9 @@ class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._yaml = YAML(typ="safe", pure=True)
+        self._yaml.Composer = _WatchfulComposer
         self._lines: dict[Location, int] = {}
-        self.spellings: dict[Location, str] = {}  # of numbers and booleans
+        self.spellings: dict[Location, str] = {}  # of numbers, booleans and nulls
         self._values = self._chars = 0
         root = self._compose()
         self.data = None if root is None else self._plain(root, ())
@@ -88,8 +111,6 @@ class Document:
     def _plain(self, node: Node, location: Location) -> Any:
         self._spend(node, location)
         self._lines.setdefault(location, _line(node))
-        if not str(node.tag).startswith(_TAG) or "python/" in str(node.tag):
-            self._refuse(location, f"the tag {node.tag} is not supported: quote the value")
         if isinstance(node, SequenceNode):
             return [self._plain(item, (*location, i)) for i, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
@@ -142,6 +163,7 @@ class Document:
     def _scalar(self, node: Node, location: Location) -> Any:
         kind, text = str(node.tag).removeprefix(_TAG), self._text(node, location)
         if kind == "null":
+            self.spellings[location] = text
             return None
         if kind == "bool" and text.lower() not in ("true", "false"):
             return text

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from plexa_ros.core.conditions import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
 from plexa_ros.spacefile.document import Document, Location
@@ -78,12 +79,23 @@ def _keys_of(annotation: Any) -> dict[str, Any]:
     return {}
 
 
+def _is_condition(annotation: Any) -> bool:
+    if arguments := get_args(annotation):
+        return any(map(_is_condition, arguments))
+    return isinstance(annotation, type) and issubclass(annotation, Condition)
+
+
 def _misreadings(
     document: Document, given: Any, read: Any, location: Location
 ) -> Iterator[tuple[Location, str]]:
     """What pydantic lets pass: `true` as the number 1, and `3.10` as the text "3.1"."""
     if isinstance(read, BaseModel):
-        read = {f.alias or name: getattr(read, name) for name, f in type(read).model_fields.items()}
+        fields = {f.alias or name: (name, f) for name, f in type(read).model_fields.items()}
+        for key, (_, field) in fields.items():
+            # A # or a & may have taken the whole text, which would leave no condition at all.
+            if document.spellings.get((*location, key)) == "" and _is_condition(field.annotation):
+                yield (*location, key), "has no value: write a condition, or remove the key"
+        read = {key: getattr(read, name) for key, (name, _) in fields.items()}
     if isinstance(given, dict) and isinstance(read, dict):
         for key, value in given.items():
             yield from _misreadings(document, value, read.get(key), (*location, key))

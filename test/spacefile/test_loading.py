@@ -7,6 +7,7 @@ import pytest
 
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Priority
+from plexa_ros.core.tools import read_tool
 from plexa_ros.spacefile import load_space_file
 
 ROOT = Path(__file__).parents[2]
@@ -85,6 +86,27 @@ def test_a_clean_file(load, tmp_path):
 )
 def test_a_file_as_people_save_it_means_the_same(load, content):
     assert meaning(load(content)) == meaning(load(CLEAN))
+
+
+@pytest.mark.parametrize(("word", "meant"), [("off", False), ("No", False), ("on", True)])
+def test_yamls_words_for_a_boolean_count_wherever_a_schema_wants_one(load, word, meant):
+    content = changed(
+        "          mode:", f"          lit: {{type: boolean, default: {word}}}\n          mode:"
+    )
+    content += f"""\
+  fan:
+    http: http://127.0.0.1:1
+    tools:
+      spin:
+        concurrent: {word}
+        parameters: {{fast: {{type: boolean, enum: [{word}], required: yes}}}}
+"""
+    bodies = load(content).bodies
+    spin = read_tool("spin", bodies["fan"].tools["spin"])
+
+    assert bodies["lamp"].tools["on"].parameter_schema["properties"]["lit"]["default"] is meant
+    assert (spin.concurrent, spin.schema["required"]) == (meant, ["fast"])
+    assert spin.check({"fast": word})["fast"] is meant
 
 
 def test_an_emoji_as_json_escapes_it_is_one_character(load):
