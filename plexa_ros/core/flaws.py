@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from plexa_ros.core.conditions import Condition, constant_value
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.expressions import Known, Reference
-from plexa_ros.core.foregone import foregone_part
 from plexa_ros.core.operations import OVER_LISTS
 from plexa_ros.core.shapes import ANYTHING, BOOLEAN, LIST, NUMBER, TEXT, Shape, exactly
 from plexa_ros.core.spelling import is_misspelling, resembles
@@ -48,18 +47,13 @@ def find_flaws(
     return finder.flaws
 
 
-def refuse_unworkable(
+def refuse_flaws(
     condition: Condition,
-    harmless: bool,
     args: Shape = ANYTHING,
     state: Callable[[str], Shape] = lambda _: ANYTHING,
 ) -> None:
-    """`harmless` is the answer at which the condition does nothing. Raises ConfigError."""
     for flaw in find_flaws(condition, args, state):
         raise ConfigError(flaw.text)
-    if part := foregone_part(condition, harmless):
-        answer = str(harmless).lower()
-        raise ConfigError(printable(f"`{part}` is always {answer}, so it has no effect"))
 
 
 class _FlawFinder:

@@ -12,22 +12,22 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from plexa_ros.core.conditions import Condition, constant_value
+from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.operations import OPERATORS
+from plexa_ros.core.text import printable
 
 _MOST_COMBINATIONS = 256
 _NEVER_NEGATIVE = ("abs(", "len(", "hypot(", "sqrt(")
 _EITHER = frozenset({True, False})
 
 
-def foregone_part(condition: Condition, answer: bool) -> str:
-    """The text of a part that always pulls the whole condition to `answer`, or nothing."""
-    for node, wanted in _parts(condition.tree, answer):
+def refuse_foregone(condition: Condition, harmless: bool) -> None:
+    """`harmless` is the answer at which the condition stops nothing and raises nothing."""
+    for node, wanted in _parts(condition.tree, harmless):
         is_filler = isinstance(node, ast.Constant) and node is not condition.tree  # `... and true`
         if not is_filler and _Sampler(condition, node).always_gives(wanted):
-            # Outside a `not`, the part has the same answer as the whole.
-            text = condition.text_of(node)
-            return text if wanted is answer else f"not ({text})"
-    return ""
+            text = f"`{condition.text_of(node)}` is always {str(wanted).lower()}"
+            raise ConfigError(printable(f"{text}, so it has no effect"))
 
 
 def _parts(node: ast.expr, answer: bool) -> Iterator[tuple[ast.expr, bool]]:

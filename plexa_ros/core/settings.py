@@ -17,7 +17,8 @@ from pydantic import (
 
 from plexa_ros.core.conditions import Condition
 from plexa_ros.core.errors import ConfigError
-from plexa_ros.core.flaws import refuse_unworkable
+from plexa_ros.core.flaws import refuse_flaws
+from plexa_ros.core.foregone import refuse_foregone
 from plexa_ros.core.names import checked_body_name
 from plexa_ros.core.shapes import Shape
 
@@ -53,7 +54,8 @@ def _gate_condition(lets_pass: bool) -> AfterValidator:
     def check(condition: Condition) -> Condition:
         if condition.events:
             raise ConfigError("a rule cannot use `events`, which a decision consumes: use `state`")
-        refuse_unworkable(condition, lets_pass)
+        refuse_flaws(condition)
+        refuse_foregone(condition, lets_pass)
         return condition
 
     return AfterValidator(check)

@@ -30,6 +30,7 @@ class Parts:
     hooks: ApprovalHooks | None = None
     observers: Sequence[Callable[[Effect], None]] = ()
     config_path: str = ""
+    troubles: dict[str, str] = field(default_factory=dict)  # met while opening, for the log
 
     def wants(self, memory: MemorySettings) -> bool:
         return memory.with_rules_brain or not isinstance(self.brain, RulesBrain)

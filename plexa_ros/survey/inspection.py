@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.spec import SENSOR_SILENT, DeclaredBodySpec
 from plexa_ros.bodies.declared.spec_parts import MisplacedError
 from plexa_ros.bodies.declared.state_shapes import typed_state_shapes
@@ -71,25 +70,27 @@ class Inspection:
     def _declared(self, name: str, spec: DeclaredBodySpec) -> None:
         offered = {key: {"parameters": tool.parameter_schema} for key, tool in spec.tools.items()}
         self.tools[name], self.fields[name] = parse_tools(dump(offered))[0], {}
-        self._note_stop(name, declared_body(self.file, name, spec))
+        body = declared_body(self.file, name, spec)
+        self._note_stop(name, body.stoppable, body.why_unstoppable())
         self.fields[name] = typed_state_shapes(spec)
 
     def _http(self, name: str, spec: HttpBodySpec) -> None:
         if spec.tools:
             self.tools[name] = parse_tools(dump(spec.tools))[0]
         if spec.stop is None:
-            self.without_stop_service.add(name)
-            self.notes.append(f"{name} has no way to stop: it has no `stop`")
+            self._note_stop(name, False, "it has no `stop`")
 
-    def _note_stop(self, name: str, body: Body) -> None:
-        if not body.stoppable:
+    def _note_stop(self, name: str, is_served: bool, why_unstoppable: str) -> None:
+        if not is_served:
             self.without_stop_service.add(name)
+        if why_unstoppable:
+            self.notes.append(f"{name} has no way to stop: {why_unstoppable}")
 
     def _class(self, name: str, spec: ClassBodySpec) -> None:
         """Never constructs it, since a constructor may open the hardware."""
         kind = body_class(self.file, spec)
         blank = kind.__new__(kind)
-        self._note_stop(name, blank)
+        self._note_stop(name, blank.stoppable, blank.why_unstoppable())
         if tools := parse_tools(marked_tools(blank).json)[0]:
             self.tools[name] = tools
         try:

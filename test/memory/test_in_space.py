@@ -34,7 +34,7 @@ def cart(make_probe):
 def config(model, path):
     def text(more="", max_error=0.01, file=path, features=()):
         return (
-            "brain_interval_ms: 20\n"
+            "goal: Keep the pole up.\nbrain_interval_ms: 20\n"
             f"brain: {{provider: ollama, model: scripted, base_url: '{model.url}'}}\n"
             f"memory: {{path: '{file}', max_error: {max_error}, features: {[*features]}}}\n"
             f"{more}"
@@ -136,9 +136,8 @@ def test_a_hit_still_needs_approval(start_space, config, cart):
             lambda: [each for each in space.intents[start:] if each.verdict == "awaiting_approval"]
         )[0]
         assert held.id not in [request.call_id for request in cart.calls]
-        cart.state = {"angle": 0, "guarded": False}
-        wait_until(lambda: space.world()["bodies"]["cart"]["state"] == cart.state)
-        assert space.approve(held.id).ok
+        if not space.approve(held.id).ok:  # the end of an earlier call has voided it
+            return False
         space.result(call_id=held.id, status="succeeded")
         return held.source == "memory"
 

@@ -164,7 +164,7 @@ def test_a_pattern_that_no_tool_can_match_is_refused(pattern, cause):
 def test_a_condition_with_one_answer_is_refused(text):
     with pytest.raises(ConfigError, match=r"always true|lower case"):
         checked(Settings, {"safety": [{"require": text}]})
-    with pytest.raises(ConfigError, match=r"always false|lower case"):
+    with pytest.raises(ConfigError, match=r"is always|lower case"):
         checked(Settings, {"approval": [{"when": f"not ({text})"}]})
 
 
@@ -179,13 +179,13 @@ LOGIC = st.recursive(TESTS, lambda inner: st.builds(str.format, FORMS, inner, in
 
 @settings(max_examples=300, derandomize=True, database=None, deadline=None)
 @given(LOGIC)
-def test_a_part_is_called_always_true_only_if_it_is(text):
+def test_a_part_is_called_constant_only_if_it_is(text):
     try:
         checked(Settings, {"safety": [{"require": text}]})
     except ConfigError as error:
-        part = Condition(str(error).split("`")[1])
+        _, part, verdict = str(error).split("`")
         for a, b in itertools.product([-2, -1, -0.5, 0, 0.5, 1, 2], repeat=2):
-            assert part.evaluate(Scope({"a": a, "b": b})) is True
+            assert Condition(part).evaluate(Scope({"a": a, "b": b})) is ("true" in verdict)
 
 
 @pytest.mark.parametrize(
@@ -275,6 +275,12 @@ def test_a_rule_that_may_be_for_a_listed_body_waits_for_it(load, rule):
     ("right", "wrong", "cause"),
     [
         ("state.base.front_m < 0.3", "state.base.pose.z < 0.3", "near.when: .* has no 'z'"),
+        (
+            "    events:",
+            "      spot: {tf: {from: map, to: base}}\n    events:\n"
+            "      up: {when: state.base.spot.z > 1}",
+            "up.when: .* has no 'z'",
+        ),
         ("state.base.front_m < 0.3", "state.base.around < 0.3", "near.when: .* is a mapping"),
         ("state.base.front_m < 0.3", "state.base.front_m == 'near'", "cannot be compared"),
         ("state.base.front_m < 0.3", "0.3 < state.base.front_m < 0", "always false"),

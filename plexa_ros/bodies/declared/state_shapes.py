@@ -5,8 +5,10 @@ import re
 from plexa_ros.bodies.declared import interfaces
 from plexa_ros.bodies.declared.spec import DeclaredBodySpec, StateSpec
 from plexa_ros.bodies.declared.spec_parts import MisplacedError
+from plexa_ros.core.conditions import ResultCondition
 from plexa_ros.core.errors import ConfigError
-from plexa_ros.core.flaws import refuse_unworkable
+from plexa_ros.core.flaws import refuse_flaws
+from plexa_ros.core.foregone import refuse_foregone
 from plexa_ros.core.shapes import (
     ANYTHING,
     BOOLEAN,
@@ -18,8 +20,6 @@ from plexa_ros.core.shapes import (
     of_schema,
     record,
 )
-
-_QUARTERS = ("front", "left", "back", "right")
 
 
 def state_shapes(spec: DeclaredBodySpec) -> dict[str, Shape]:
@@ -35,26 +35,32 @@ def typed_state_shapes(spec: DeclaredBodySpec) -> dict[str, Shape]:
 def check_own_conditions(spec: DeclaredBodySpec, shapes: dict[str, Shape]) -> None:
     """Refuses an event that can never be raised, and a requirement that can never fail."""
     state = record(shapes)
-    for location, condition in spec.conditions():
+    verdicts = [
+        (("tools", name, key), condition)
+        for name, each in spec.tools.items()
+        for key in ("success_when", "abort_is_success_when")
+        if (condition := getattr(each, key))
+    ]
+    for location, condition in [*spec.conditions(), *verdicts]:
         tool = spec.tools[str(location[1])] if location[0] == "tools" else None
         args = of_schema(tool.parameter_schema) if tool else ANYTHING
         try:
-            refuse_unworkable(condition, tool is not None, args, lambda _: state)
+            refuse_flaws(condition, args, lambda _: state)
+            if not isinstance(condition, ResultCondition):  # `success_when: true` has a use
+                refuse_foregone(condition, harmless=tool is not None)
         except ConfigError as error:
             raise MisplacedError(location, str(error)) from None
 
 
 def _reduced(source: StateSpec) -> Shape | None:
-    is_scan = source.type == "sensor_msgs/msg/LaserScan" and source.field in ("", "ranges")
-    if source.reduce == "pose" or getattr(source, "tf", None):
+    if source.tf or source.reduce == "pose":
         return record(dict.fromkeys(("x", "y", "yaw"), NUMBER))
-    if source.reduce == "sectors" or (is_scan and not source.reduce):
-        return record(dict.fromkeys(source.sectors or _QUARTERS, NUMBER))
+    if source.arcs and not source.arc_deg:
+        return record(dict.fromkeys(source.arcs, NUMBER))
     if source.reduce == "joints":
         named = record(dict.fromkeys(source.joints, NUMBER))
         return named if source.joints else Shape(MAPPING.kinds, item=NUMBER)
-    is_range = source.type == "sensor_msgs/msg/Range" and source.field in ("", "range")
-    return NUMBER if source.reduce or is_range else None
+    return NUMBER if source.reduce or source.reads_rays else None
 
 
 def _typed(source: StateSpec) -> Shape:
