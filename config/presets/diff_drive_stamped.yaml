@@ -7,8 +7,10 @@ brain: {provider: rules, rules: []}  # for an LLM: {provider: ollama, model: lla
 bodies:
   base:
     description: A wheeled base.
+    # TF gives the laser's mount. Distances count from the origin of this frame, so each limit
+    # below must be more than the robot's own length from there to its bumper.
+    frame: base_link
     state:
-      # Angles are in the laser's frame: if it faces backwards, add 180.
       front_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: min, arc_deg: [-30, 30]}
       clear_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: sectors}
       pose: {topic: odom, type: nav_msgs/msg/Odometry, reduce: pose}

@@ -9,12 +9,7 @@ bodies:
   nav:
     description: A robot that plans its own way around a map.
     state:
-      # AMCL publishes only while the robot moves.
-      pose:
-        topic: amcl_pose
-        type: geometry_msgs/msg/PoseWithCovarianceStamped
-        reduce: pose
-        latched: true
+      pose: {tf: {from: map, to: base_link}}
     tools:  # a stop cancels the goal, and Nav2 brings the base to rest
       go_to:
         description: Drive to a named place.

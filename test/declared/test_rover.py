@@ -143,7 +143,7 @@ def test_the_base_presets_drive(rover, probe, host, tmp_path):
 
     wait_until(lambda: base.state["pose"]["x"] > 0 and commands and not commands[-1].twist.linear.x)
     assert (commands[0].twist.linear.x, commands[0].header.frame_id) == (0.2, "base_link")
-    assert commands[-1].header.stamp.sec > 0
+    assert commands[-1].header.stamp.sec == 0
 
 
 @pytest.mark.parametrize(

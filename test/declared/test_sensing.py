@@ -1,19 +1,20 @@
 import json
 import math
+import time
 from array import array
 
 import pytest
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import OccupancyGrid
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import Temperature
 from std_msgs.msg import Int32
 
 from plexa_ros.core.events import Priority
 from test.bodies.remote import Beats
 from test.declared.robot import Laser
+from test.declared.senders import LATCHED, Repeater
 from test.support.waiting import wait_until
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 GUARDED = """
     state:
       front_m: {topic: scan, type: sensor_msgs/LaserScan, field: ranges, reduce: min}
@@ -46,6 +47,29 @@ def test_best_effort_latched_and_late_publishers_are_all_received(probe, serve):
     assert base.state["map"]["data"] == {"length": 3_000_000, "min": 0, "max": 0}
     assert len(base.states[-1].state_json) < 1000
     wait_until(lambda: base.ages.get("same_map", 0) > 1 > base.ages.get("map", 0))
+
+
+def test_stamps_from_another_clock_are_reported_once(probe, serve):
+    began = time.time()
+    for topic, clock in {"sim": lambda: time.time() - began, "real": time.time, "no": int}.items():
+        Repeater(probe.node, topic, [Temperature()]).clock = clock
+    base = serve("""
+        state:
+          sim: {topic: sim, type: sensor_msgs/Temperature}
+          real: {topic: real, type: sensor_msgs/Temperature}
+          unstamped: {topic: "no", type: sensor_msgs/Temperature}
+    """)
+    events = base.events(Priority.NORMAL)
+
+    wait_until(lambda: events)
+    heard = len(base.states)
+    wait_until(lambda: len(base.states) > heard + 15)
+    (event,) = events
+    assert event.type == "clock_skew"
+    assert json.loads(event.payload_json) == {
+        "topic": "sim",
+        "seconds": pytest.approx(-began, abs=1),
+    }
 
 
 @pytest.fixture
@@ -107,7 +131,7 @@ def test_while_a_stopping_event_holds_only_a_tool_that_says_so_may_move(probe, s
         assert "cannot be ruled out" in base.call("drive").message
         laser.metres = 0.15
         wait_until(lambda: base.call("drive").message.startswith("obstacle holds"))
-        assert "requires state.base.front_m > 0.2" in base.call("creep").message
+        assert "state.base.front_m > 0.2 is false" in base.call("creep").message
         assert all(command == Twist() for command in commands)
         laser.metres = 0.3
         wait_until(lambda: base.call("creep").status == "running")

@@ -13,7 +13,8 @@ from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.action_link import ActionLink
 from plexa_ros.bodies.declared.commands import holds_within
 from plexa_ros.bodies.declared.readings import Readings
-from plexa_ros.bodies.declared.spec import SENSOR_SILENT, DeclaredBodySpec
+from plexa_ros.bodies.declared.sensor_reports import SensorReports
+from plexa_ros.bodies.declared.spec import DeclaredBodySpec
 from plexa_ros.bodies.declared.stops import BodyStop, Brake
 from plexa_ros.bodies.declared.tool import DISCOVERY_S, DeclaredTool
 from plexa_ros.bodies.declared.watch import Watch
@@ -21,8 +22,8 @@ from plexa_ros.bodies.decorators import reflex
 from plexa_ros.bodies.outcomes import ToolError, Veto
 from plexa_ros.bodies.toolbox import BodyTool
 from plexa_ros.core.conditions import Condition, Scope
-from plexa_ros.core.events import Priority
 from plexa_ros.ros import names
+from plexa_ros.ros.discovery import isolation_hint
 
 STATE_HZ = 20
 _REACH_S = 1.0
@@ -33,10 +34,9 @@ class DeclaredBody(Body):
         """Checks types, field paths and templates, with no ROS context. Raises ConfigError."""
         self.name = name
         self.description = spec.description
-        self._spec = spec
-        self._max_ages = max_ages
         self._watched = {field for _, each in spec.conditions() for _, field in each.state}
-        self._readings = Readings(spec.state, max_ages, self._watched)
+        self._readings = Readings(spec.state, max_ages, self._watched, spec.frame, spec.tf_topic)
+        self._reports = SensorReports(self, spec, self._readings, self._watched)
         self._watches = [Watch(*event) for event in spec.events.items()]
         brake = Brake(self, spec.stop, ("stop",))
         self._links: dict[str, ActionLink] = {}
@@ -47,7 +47,6 @@ class DeclaredBody(Body):
         self._stop = BodyStop([brake, *(tool.brake for tool in self._tools.values())], self._links)
         self._required: dict[asyncio.Task[Any], tuple[Condition, dict[str, Any]]] = {}
         self._broken: dict[asyncio.Task[Any], str] = {}
-        self._silent: set[str] = set()
         self._shared_at = -math.inf
         if not self._watched:
             self.tick_hz = STATE_HZ
@@ -70,6 +69,7 @@ class DeclaredBody(Body):
             self._watch(now)
         if is_time_to_share:
             self._share(now)
+            self._reports.report_faults()
             for link in self._links.values():
                 link.tend()
 
@@ -112,21 +112,7 @@ class DeclaredBody(Body):
                 del self._required[task]
                 self._broken[task] = why
                 task.cancel()
-        self._report_silence(scope.state[self.name].stale, now)
-
-    def _report_silence(self, stale: frozenset[str], now: float) -> None:
-        silent = self._watched & stale
-        for field in self._watched.difference(self._readings.values):
-            if now - self._started_at > DISCOVERY_S + self._max_ages[field]:
-                silent.add(field)
-        for field in sorted(silent - self._silent):
-            is_critical = any(
-                field in event.fields and (event.stop or event.priority is Priority.CRITICAL)
-                for event in self._spec.events.values()
-            )
-            payload = {"field": field, "topic": self._spec.state[field].topic}
-            self.emit(SENSOR_SILENT, payload, Priority.CRITICAL if is_critical else Priority.HIGH)
-        self._silent = silent
+        self._reports.report_silence(scope.state[self.name].stale, now - self._started_at)
 
     def _offer(self, tool: DeclaredTool) -> BodyTool:
         spec, run = tool.spec, partial(self._run, tool)
@@ -148,7 +134,11 @@ class DeclaredBody(Body):
         objections = [watch.objection for watch in self._guards(tool)]
         if require := tool.spec.require:
             objections.append(_unmet(require, self._scope(time.monotonic(), parameters)))
-        return next(filter(None, objections), None) or tool.misfit(parameters)
+        if objection := next(filter(None, objections), None):
+            faults = self._readings.faults.items()
+            causes = {why: None for field, why in faults if f".{self.name}.{field}" in objection}
+            return "; ".join([objection, *causes])
+        return tool.misfit(parameters)
 
     async def _reach(self, tool: DeclaredTool, parameters: dict[str, Any]) -> None:
         """Waits a moment for the other end, and for the end of goals that are left over."""
@@ -156,7 +146,7 @@ class DeclaredBody(Body):
             return
         wait_s = max(self._started_at + DISCOVERY_S - time.monotonic(), _REACH_S)
         if not await holds_within(wait_s, lambda: not tool.absence):
-            raise ToolError(f"{tool.absence}, so nothing was sent")
+            raise ToolError(f"{tool.absence}, so nothing was sent. {isolation_hint()}".strip())
         if tool.moves and not await holds_within(_REACH_S, lambda: not self._stop.unrest):
             raise Veto(f"the body is busy: {self._stop.unrest}")
         if objection := self._objection(tool.name, parameters):  # time has passed

@@ -50,7 +50,7 @@ class Readings:
         self._unsettled: set[str] = set()  # these wait for TF, and not only for their own topic
         self.specs = specs
         self._frame = frame
-        self._max_ages = max_ages
+        self.max_ages = max_ages
         self._started_at = math.inf
         self._poses = {name: spec.tf for name, spec in specs.items() if spec.tf}
         users = [spec for spec in specs.values() if spec.tf or spec.arcs]
@@ -84,7 +84,7 @@ class Readings:
                 topic.due = now + min((time.thread_time() - began) / _CPU_SHARE, topic.longest_rest)
 
     def reading(self, now: float) -> Reading:
-        stale = [name for name, at in self._measured_at.items() if now - at > self._max_ages[name]]
+        stale = [name for name, at in self._measured_at.items() if now - at > self.max_ages[name]]
         return Reading(self.values, frozenset(stale))
 
     def take_news(self, now: float) -> tuple[dict[str, Any], dict[str, float]]:
@@ -93,6 +93,12 @@ class Readings:
         self._unshared.clear()
         at = self._measured_at
         return values, {name: max(now - at[name], 0) for name in values if at[name] < math.inf}
+
+    def clock_skews(self) -> dict[str, float]:
+        """By topic, how far its stamps are ahead of the node's clock, where they are far apart."""
+        return {
+            each.sensor.topic: each.sensor.skew_s for each in self._topics if each.sensor.skew_s
+        }
 
     def notes(self, field: str, node: Node) -> Iterator[str]:
         """What a person should know about a field that has a value."""
@@ -111,9 +117,9 @@ class Readings:
         kind = interface(specs[0].type, ("state", fields[0], "type"))
         for name, spec in zip(fields, specs, strict=True):
             mounts = Mounts(self._transforms, spec.frame or self._frame)
-            self._reducers[name] = reader(kind, spec, ("state", name), self._max_ages[name], mounts)
+            self._reducers[name] = reader(kind, spec, ("state", name), self.max_ages[name], mounts)
         sensor = Sensor(specs[0].topic, kind, specs, [self._reducers[name] for name in fields])
-        rest = min(0 if name in watched else self._max_ages[name] / 4 for name in fields)
+        rest = min(0 if name in watched else self.max_ages[name] / 4 for name in fields)
         return _Topic(sensor, fields, min(rest, _LONGEST_QUEUED_S) if sensor.depth > 1 else rest)
 
     def _measure(self, name: str, sensor: Sensor, now: float) -> None:

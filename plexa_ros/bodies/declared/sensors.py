@@ -17,6 +17,8 @@ from plexa_ros.ros.loop import Mailbox, RawSample
 
 _GRAPH_EVERY_S = 0.5
 _GRAPH_LAG_S = 2.0  # a message may arrive before the graph lists its publisher
+_SKEW_S = 1.0
+_SKEW_LASTS_S = 2.0
 _SHARED_DEPTH = 1000
 _BULKY_DEPTH = 30
 
@@ -31,6 +33,8 @@ class Sensor:
     ) -> None:
         self.topic = topic
         self.origins: dict[Key, Origin] = {}  # the one heard last is last
+        self.skew_s = 0.0
+        self._skewed_since = math.inf
         self._kind = kind
         self._reducers = reducers
         self._is_latched = any(spec.latched for spec in specs)
@@ -59,6 +63,7 @@ class Sensor:
             if now >= self._graph_due:
                 self._graph_due = now + _GRAPH_EVERY_S
                 self._follow(node, [publisher.qos_profile for publisher in publishers])
+                self._compare_clocks(node, now)
             if self._is_latched:
                 has_news |= self._see({bytes(each.endpoint_gid) for each in publishers}, now)
         return has_news
@@ -81,6 +86,19 @@ class Sensor:
             self._durable_since = time.time() if is_durable else -math.inf
             self._heard_here.clear()
             self._mailboxes.append(Mailbox(node, self._kind, self.topic, qos))
+
+    def _compare_clocks(self, node: Node, now: float) -> None:
+        newest = next(reversed(self.origins.values()), None)
+        if self._is_latched or newest is None or now - newest.at > _GRAPH_EVERY_S:
+            return
+        seconds, nanoseconds = _stamp(newest.message) or (0, 0)
+        skew_s = seconds + (nanoseconds - node.get_clock().now().nanoseconds) / 1e9
+        skew_s += now - newest.at
+        if abs(skew_s) <= _SKEW_S or not (seconds or nanoseconds):
+            self._skewed_since = math.inf
+        else:
+            self._skewed_since = min(self._skewed_since, now)
+        self.skew_s = skew_s if now - self._skewed_since >= _SKEW_LASTS_S else 0
 
     def _hear(self, key: Key, sample: RawSample, is_newest_mailbox: bool, now: float) -> bool:
         origin = self.origins.get(key) or Origin(cdr.frame_name(key[0]), now)

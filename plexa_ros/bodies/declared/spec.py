@@ -23,6 +23,7 @@ from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools import MAX_TOOLS, checked_tool_name
 
 SENSOR_SILENT = "sensor_silent"
+CLOCK_SKEW = "clock_skew"
 LASER_SCAN = "sensor_msgs/msg/LaserScan"
 RANGE = "sensor_msgs/msg/Range"
 JOINT_STATE = "sensor_msgs/msg/JointState"
