@@ -2,14 +2,20 @@
 
 import os
 import re
+import signal
 from functools import partial
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, EmitEvent, ExecuteProcess, OpaqueFunction
 from launch.conditions import evaluate_condition_expression
+from launch.events import matches_action
+from launch.events.process import SignalProcess
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from plexa_ros.core.urls import refuse_password
+from plexa_ros.executable import BAD_INPUT
 
 # Each takes the place of what the space file says. Empty means not given.
 OVERRIDES = {
@@ -23,17 +29,15 @@ OVERRIDES = {
     "max_decision_age_s": "Oldest reply that may run.",
     "state_max_age_s": "Age past which a state field is stale.",
     "tick_hz": "Tick rate of the bodies in the file.",
+    "localhost_only": "Keep to this machine. If false, the environment decides.",
 }
-FOR_THE_BODIES_TOO = ("config", "state_max_age_s", "tick_hz")
+FOR_THE_BODIES_TOO = ("config", "state_max_age_s", "tick_hz", "localhost_only")
+# A robot may take 4 s to confirm its stop, so SIGTERM comes later than launch's usual 5 s.
+OPTIONS = {"output": "both", "emulate_tty": True, "sigterm_timeout": "10"}
 ARGUMENTS = [
     DeclareLaunchArgument("config", description="The space file."),
     DeclareLaunchArgument("namespace", default_value="", description="The ROS namespace."),
     DeclareLaunchArgument("use_sim_time", default_value="false", description="Follow /clock."),
-    DeclareLaunchArgument(
-        "localhost_only",
-        default_value="true",
-        description="Keep to this machine. If false, the environment decides.",
-    ),
     DeclareLaunchArgument(
         "robot_node", default_value="", description="A Python module to run as a third node."
     ),
@@ -59,34 +63,65 @@ def localhost_environment():
     return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
 
 
-def processes(context):
+def is_on(context, name):
+    return evaluate_condition_expression(context, [LaunchConfiguration(name)])
+
+
+def robot_processes(context):
     given = context.launch_configurations
+    if not (module := given["robot_node"]):
+        return []
+    is_open = given["localhost_only"] and not is_on(context, "localhost_only")
+    # It must hear the bodies' last stop, so it gets no Ctrl-C, and a SIGTERM after they have ended.
+    command = ["env", "--block-signal=INT", "python3", "-m", module]
+    command += ["--ros-args", "-r", f"__ns:=/{given['namespace'].strip('/')}"]
+    environment = {} if is_open else localhost_environment()
+    return [ExecuteProcess(cmd=command, name="robot", additional_env=environment, **OPTIONS)]
+
+
+def processes(context):
+    given = dict(context.launch_configurations)
     refuse_misspellings(given)
+    refuse_password(given["base_url"])  # before launch writes it to a temporary file
+    sim_time = {"use_sim_time": is_on(context, "use_sim_time")}
+    robots = robot_processes(context)
+    running, failed = set(), set()
 
-    def is_on(name):
-        return evaluate_condition_expression(context, [LaunchConfiguration(name)])
-
-    def parameters(*names):
+    def node(executable, *names):
+        running.add(executable)
         # As text, or launch would read each value as YAML.
         texts = {name: ParameterValue(given[name], value_type=str) for name in names if given[name]}
-        return [texts | {"use_sim_time": is_on("use_sim_time")}]
+        return Node(
+            package="plexa_ros",
+            executable=executable,
+            namespace=given["namespace"] or None,
+            parameters=[texts | sim_time],
+            on_exit=partial(on_exit, executable),
+            **OPTIONS,
+        )
 
-    # Set for each process, so that a launch file that includes this one keeps its own.
-    common = {
-        "additional_env": localhost_environment() if is_on("localhost_only") else {},
-        "output": "both",
-        "emulate_tty": True,
-    }
-    node = partial(Node, package="plexa_ros", namespace=given["namespace"] or None, **common)
-    started = [
-        node(executable="bodies", parameters=parameters(*FOR_THE_BODIES_TOO)),
-        node(executable="space", parameters=parameters("config", *OVERRIDES)),
-    ]
-    if module := given["robot_node"]:
-        namespace = "/" + given["namespace"].strip("/")
-        command = ["python3", "-m", module, "--ros-args", "-r", f"__ns:={namespace}"]
-        started.insert(0, ExecuteProcess(cmd=command, name="robot", **common))
-    return started
+    def on_exit(executable, event, context):
+        running.remove(executable)
+        if event.returncode not in (0, -signal.SIGINT):
+            failed.add(executable)
+            # `bodies` restarts the process that runs them, and here it was killed itself.
+            if executable == "bodies" and event.returncode < 0 and not context.is_shutdown:
+                return [node("bodies", *FOR_THE_BODIES_TOO)]
+        ending = [] if running else [*map(terminate, robots)]
+        if failed and (event.returncode == BAD_INPUT or not running):
+            ending.append(OpaqueFunction(function=fail))
+        return ending
+
+    def fail(_):
+        """Only an exception gives launch an exit code other than 0. It also ends the launch."""
+        raise RuntimeError(f"{' and '.join(sorted(failed))} failed: see the lines above")
+
+    return [*robots, node("bodies", *FOR_THE_BODIES_TOO), node("space", "config", *OVERRIDES)]
+
+
+def terminate(process):
+    matcher = matches_action(process)
+    return EmitEvent(event=SignalProcess(signal_number=signal.SIGTERM, process_matcher=matcher))
 
 
 def generate_launch_description():

@@ -17,6 +17,7 @@ from plexa_ros.core.errors import ConfigError, PlexaError, UnconfirmedStopError
 from plexa_ros.core.settings import Link, Settings, checked
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.processes.signals import never_suspended, on_termination
+from plexa_ros.ros.discovery import kept_to_localhost
 from plexa_ros.ros.names import checked_namespace
 from plexa_ros.ros.parts import Parts
 from plexa_ros.ros.session import ros_context
@@ -44,9 +45,13 @@ class Space:
         memory: "Memory | str | Path | None" = None,
         journal: str | Path | None = None,
         namespace: str | None = None,
+        localhost_only: bool = True,
         **settings: Any,
     ) -> None:
         self._settings = checked(Settings, {"name": name, **settings})
+        if not isinstance(localhost_only, bool):
+            raise ConfigError("localhost_only must be True or False")
+        self._localhost_only = localhost_only
         self._memory = memory
         self._journal = None if journal is None else checked(JournalSettings, {"path": journal})
         self._namespace = None if namespace is None else checked_namespace(namespace)
@@ -192,6 +197,7 @@ class Space:
 
     def _host_bodies(self) -> Context:
         if self._context is None:
+            self._resources.enter_context(kept_to_localhost(self._localhost_only))
             self._context = self._resources.enter_context(ros_context())
         if bodies := self._unhosted:
             self._unhosted, rate = [], self._settings.tick_hz

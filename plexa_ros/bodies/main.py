@@ -1,45 +1,43 @@
-"""The `bodies` executable: runs the bodies that a space file lists."""
+"""The bodies' process: runs the bodies that a space file lists."""
 
 import signal
 import sys
 
-from rclpy.node import Node
-
 from plexa_ros.bodies.from_file import build_body
 from plexa_ros.bodies.host import run_bodies
-from plexa_ros.core.errors import ConfigError
+from plexa_ros.bodies.twins import claimed_bodies, wait_for_silence
 from plexa_ros.executable import exit_code
+from plexa_ros.processes.keeper import RESTARTED
 from plexa_ros.processes.signals import TERMINATING
-from plexa_ros.ros.session import ros_context
-from plexa_ros.spacefile import SpaceFile, load_space_file
-
-
-def _named_file() -> SpaceFile:
-    with ros_context() as context:
-        node = Node(
-            "bodies",
-            context=context,
-            enable_rosout=False,
-            start_parameter_services=False,
-            automatically_declare_parameters_from_overrides=True,
-        )
-        given = {name: p.value for name, p in node.get_parameters_by_prefix("").items() if p.value}
-        node.destroy_node()
-    if "config" not in given:
-        raise ConfigError("name a space file: --ros-args -p config:=robot.yaml")
-    overrides = {name: given[name] for name in ("tick_hz", "state_max_age_s") if name in given}
-    # The brain is the Space's business, and its section may be completed from the command line.
-    return load_space_file(str(given["config"]), overrides | {"brain": "rules"})
+from plexa_ros.ros.discovery import isolation_hint, kept_to_localhost, marked_as_local
+from plexa_ros.ros.parameters import config_path, given_parameters
+from plexa_ros.ros.session import passing_node
+from plexa_ros.spacefile import load_space_file
+from plexa_ros.spacefile.model import BODIES_SETTINGS
 
 
 def _serve() -> None:
-    file = _named_file()
-    try:
-        if file.bodies:
+    with kept_to_localhost(), passing_node("bodies") as node:  # the file has not been read yet
+        given = given_parameters(node)
+        domain, namespace = node.context.get_domain_id(), node.get_namespace()
+    overrides = {name: given[name] for name in BODIES_SETTINGS if name in given}
+    # The brain is the Space's business, and its section may be completed from the command line.
+    file = load_space_file(config_path(given), overrides | {"brain": "rules"})
+    if not file.bodies:
+        return
+    with (
+        kept_to_localhost(file.localhost_only),
+        claimed_bodies(f"{domain}{namespace}", file.bodies),
+        marked_as_local("bodies", namespace),
+    ):
+        if not isolation_hint() and RESTARTED not in given:  # after a death, no time is to be lost
+            with passing_node("bodies") as node:
+                wait_for_silence(node, file.bodies)
+        try:
             run_bodies([build_body(file, name) for name in file.bodies], tick_hz=file.tick_hz)
-    finally:
-        for number in TERMINATING:  # a late one would take the place of the exit code
-            signal.signal(number, signal.SIG_IGN)
+        finally:
+            for number in TERMINATING:  # a late one would take the place of the exit code
+                signal.signal(number, signal.SIG_IGN)
 
 
 def main() -> int:

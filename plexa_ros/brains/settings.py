@@ -122,14 +122,7 @@ class BrainSettings(ModelSettings):
 
     @model_validator(mode="after")
     def _fits_the_provider(self) -> "BrainSettings":
-        if self.provider == "rules":
-            keys = {"rules"}
-        elif self.provider in PROVIDERS:
-            keys = {*ModelSettings.model_fields, "fallback"}
-            keys -= set() if self.provider == "bedrock" else {"region"}
-        else:
-            keys = {*Limits.model_fields, "fallback", "model", "base_url", "options"}
-        for key in sorted(self.given().keys() - keys):
+        for key in sorted(self.given().keys() - _keys_of(self.provider)):
             raise ConfigError(f"`{key}` means nothing to the {self.provider} brain")
         if not self.model and self.provider in ("openai", "anthropic", "bedrock"):
             raise ConfigError(f"the {self.provider} brain needs a `model`")
@@ -143,3 +136,18 @@ class BrainSettings(ModelSettings):
             if key != "provider"
             and getattr(self, key) != field.get_default(call_default_factory=True)
         }
+
+
+def limits_for(provider: str, section: dict[str, Any]) -> dict[str, Any]:
+    """The part of a `brain` section that still holds when another provider takes its place."""
+    limits = {*Limits.model_fields, "max_tokens"} & _keys_of(provider.lower())
+    return {key: value for key, value in section.items() if key in limits}
+
+
+def _keys_of(provider: str) -> set[str]:
+    if provider == "rules":
+        return {"rules"}
+    if provider not in PROVIDERS:
+        return {*Limits.model_fields, "fallback", "model", "base_url", "options"}
+    keys = {*ModelSettings.model_fields, "fallback"}
+    return keys if provider == "bedrock" else keys - {"region"}

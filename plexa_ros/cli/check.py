@@ -15,20 +15,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from plexa_ros.ros.discovery import discovery_warnings, isolation_hint
     from plexa_ros.spacefile import load_space_file
     from plexa_ros.survey.comparison import ask_running_bodies, compare_names
-    from plexa_ros.survey.graph import read_graph, surveyor
     from plexa_ros.survey.inspection import Inspection
+    from plexa_ros.survey.reach import compare_reach, survey
 
     inspection = Inspection(load_space_file(args.file))
     inspection.inspect_bodies()
     is_compared = False
     if not args.offline:
-        with surveyor(args.namespace) as node:
-            graph = read_graph(node, args.wait)
+        with survey(args.namespace, args.wait) as seen:
+            node, graph = seen.node, seen.graph
             if is_compared := not graph.is_empty:
                 compare_names(inspection, graph)
+                compare_reach(inspection, seen)
                 ask_running_bodies(inspection, node, graph)
+        if (hint := isolation_hint()) and (inspection.problems or not is_compared):
+            inspection.notes.append(hint)
+        inspection.notes += discovery_warnings(inspection.file.localhost_only)
     inspection.inspect_names()
 
     problems, notes = inspection.problems, inspection.notes

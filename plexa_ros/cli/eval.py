@@ -17,6 +17,7 @@ from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.settings import Settings, checked
 from plexa_ros.core.text import printable
+from plexa_ros.core.urls import refuse_password
 from plexa_ros.evaluation.cases import load_cases
 from plexa_ros.evaluation.scoring import Score, summarize
 from plexa_ros.evaluation.trial import run_trial
@@ -66,6 +67,7 @@ def _settings(config: Path | None, overrides: dict[str, str]) -> tuple[Settings,
         return loaded, loaded.brain
     if "brain" not in overrides:
         raise ConfigError("name a brain: brain:=ollama model:=llama3.2, or --config robot.yaml")
+    refuse_password(overrides.get("base_url", ""))
     brain = {"provider": overrides.pop("brain")}
     brain |= {key: overrides.pop(key) for key in ("model", "base_url") if key in overrides}
     return checked(Settings, overrides), checked(BrainSettings, brain)

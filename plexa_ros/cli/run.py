@@ -1,7 +1,6 @@
 """plexa run: the same two processes as space.launch.py, without ros2 launch."""
 
 import argparse
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,9 +10,9 @@ from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.executable import BAD_INPUT, exit_code
 from plexa_ros.processes.keeper import BodiesKeeper
-from plexa_ros.processes.output import output_that_never_waits
 from plexa_ros.processes.signals import on_termination
 from plexa_ros.spacefile import load_space_file
+from plexa_ros.spacefile.model import BODIES_SETTINGS
 
 if TYPE_CHECKING:
     from plexa_ros.ros.space_node import SpaceNode
@@ -36,26 +35,17 @@ def run(args: argparse.Namespace) -> int:
     sim_time = overrides.pop("use_sim_time", "false").lower()
     if sim_time not in ("true", "false"):
         raise ConfigError("use_sim_time must be true or false")
-    # Any node in the domain can call a body, and ROS's own default is the whole subnet.
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     file = load_space_file(args.file, overrides)
     ros_args = ["--ros-args", "-p", f"use_sim_time:={sim_time}"]
 
-    from plexa_ros.ros.main import open_parts
+    from plexa_ros.ros.main import open_space
     from plexa_ros.ros.names import checked_namespace
-    from plexa_ros.ros.session import ros_context
-    from plexa_ros.ros.space_node import SpaceNode, space_ros_node
 
     ros_args += ["-r", f"__ns:={checked_namespace(namespace)}"]
-    for_bodies = ["-p", f"config:={dump(str(args.file))}", "-p", f"tick_hz:={file.tick_hz}"]
-    for_bodies += ["-p", f"state_max_age_s:={file.state_max_age_s}"]
-    with (
-        output_that_never_waits(),
-        open_parts(file, args.file) as parts,
-        ros_context(ros_args) as context,
-        space_ros_node(context) as node,
-    ):
-        space = SpaceNode(node, parts)
+    for_bodies = ["-p", f"config:={dump(str(args.file))}"]
+    for name in BODIES_SETTINGS:
+        for_bodies += ["-p", f"{name}:={getattr(file, name)}"]
+    with open_space(file, args.file, ros_args) as space:
         if file.bodies:
             return _run_with_bodies(space, [*ros_args, *for_bodies])
         with on_termination(space.end):

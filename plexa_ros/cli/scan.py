@@ -26,12 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from plexa_ros.survey.graph import read_graph, surveyor
+    from plexa_ros.survey.reach import survey
     from plexa_ros.survey.starter import starter_file
 
     body = checked_body_name(args.body)
-    with surveyor(args.namespace) as node:
-        text = starter_file(read_graph(node, args.wait), body)
+    with survey(args.namespace, args.wait) as seen:
+        text = starter_file(seen.graph, seen.local_graph, body)
     if args.file is None:
         show(args.json, {"yaml": text}, text.splitlines())
         return DONE

@@ -13,6 +13,7 @@ from rclpy.node import Node
 
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.ros import names
+from plexa_ros.ros.discovery import kept_to_localhost, needs_localhost
 from plexa_ros.ros.loop import SERVICE_QOS
 from plexa_ros.ros.session import ros_context
 
@@ -130,6 +131,7 @@ class Session:
 def open_session(namespace: str) -> Iterator[Session]:
     namespace = names.checked_namespace(namespace)
     with ExitStack() as stack:
+        stack.enter_context(kept_to_localhost(needs_localhost(namespace)))
         try:
             node = Node(
                 f"_plexa_{os.getpid()}",  # the underscore hides it from `ros2 node list`

@@ -1,8 +1,12 @@
 """Every error that plexa_ros raises on purpose."""
 
+import re
 from collections.abc import Iterable
 
 from plexa_ros.core.intents import Reason
+
+# What a URL has before its last @, or from a colon that starts no port, if the URL was cut short.
+_PASSWORD = re.compile(r"(?<=://)(\S{1,2000}(?=@)|[^\s/:\[]{1,200}:(?=[^\s'\"])(?!\d+(?!\w))\S+)")
 
 
 class PlexaError(Exception):
@@ -11,6 +15,10 @@ class PlexaError(Exception):
 
 class ConfigError(PlexaError, ValueError):
     """A space file, setting, condition or tool declaration is wrong."""
+
+    def __str__(self) -> str:
+        """A slip can put a URL where a key, a name or a path belongs, and those are quoted."""
+        return _PASSWORD.sub("***", super().__str__())
 
 
 class DataError(PlexaError, ValueError):

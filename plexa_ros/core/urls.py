@@ -18,3 +18,12 @@ def checked_url(url: str) -> str:
     if parts.query or parts.fragment or "@" in parts.path:
         raise ConfigError("the URL cannot have ? or #, and a / in its password is written %2F")
     return url
+
+
+def refuse_password(base_url: str) -> None:
+    """For an address that was given on a command line."""
+    if "@" in base_url:
+        raise ConfigError(
+            "base_url:= cannot hold a password, because every user of this machine can read a "
+            "command line. Put the address in the space file, or use `api_key_env`."
+        )

@@ -11,7 +11,9 @@ from plexa_ros.executable import BAD_INPUT, FAILED
 from plexa_ros.processes.output import output_that_never_waits
 from plexa_ros.processes.signals import TERMINATING, never_suspended, on_termination
 
+RESTARTED = "restarted"  # a ROS parameter
 _PAUSES_S = (0, 1, 2, 4, 8)  # none at first, since the robot may still be moving
+_AS_RESTART = ("--ros-args", "-p", f"{RESTARTED}:=true")
 _RECOVERED_AFTER_S = 30
 _END_WITHIN_S = 9  # the bodies take up to 4 s to confirm their stop, and 3 s to close
 _LOOK_S = 0.02
@@ -37,7 +39,7 @@ class BodiesKeeper:
         deaths = in_a_row = 0
         while self._may_restart:
             started_at = time.monotonic()
-            code = self._run_once()
+            code = self._run_once(_AS_RESTART if deaths else ())
             if code in _ASKED_TO_END:
                 break
             if code == BAD_INPUT and not deaths:  # later, a device may just be busy for a while
@@ -56,9 +58,9 @@ class BodiesKeeper:
             _tell(f"the bodies' process died {deaths} time{'s' * (deaths > 1)} during this run")
         return FAILED if deaths else 0
 
-    def _run_once(self) -> int:
+    def _run_once(self, more_arguments: Sequence[str]) -> int:
         kill_at = math.inf
-        with subprocess.Popen(self._command, stdin=subprocess.PIPE) as process:
+        with subprocess.Popen([*self._command, *more_arguments], stdin=subprocess.PIPE) as process:
             _tell(f"the bodies' process has the pid {process.pid}")
             while process.poll() is None:
                 if self._is_ending and kill_at == math.inf:

@@ -1,23 +1,24 @@
 """The `space` executable: a Space from a space file."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from plexa_ros.brains.build import build_brain
-from plexa_ros.core.errors import ConfigError
 from plexa_ros.executable import exit_code
+from plexa_ros.processes.output import output_that_never_waits
 from plexa_ros.processes.signals import on_termination
-from plexa_ros.ros.parameters import take_overrides
+from plexa_ros.ros.discovery import kept_to_localhost
+from plexa_ros.ros.parameters import config_path, given_parameters, overrides_among
 from plexa_ros.ros.parts import Parts
-from plexa_ros.ros.session import ros_context
+from plexa_ros.ros.session import passing_node, ros_context
 from plexa_ros.ros.space_node import SpaceNode, space_ros_node
 from plexa_ros.spacefile import SpaceFile, load_space_file
 
 
 @contextmanager
-def open_parts(file: SpaceFile, path: Path) -> Iterator[Parts]:
+def _open_parts(file: SpaceFile, path: Path) -> Iterator[Parts]:
     with ExitStack() as stack:
         parts = Parts(file, build_brain(file.brain, file.folder), config_path=str(path))
         if file.memory and parts.wants(file.memory):
@@ -29,16 +30,27 @@ def open_parts(file: SpaceFile, path: Path) -> Iterator[Parts]:
         yield parts
 
 
+@contextmanager
+def open_space(
+    file: SpaceFile, path: Path, ros_args: Sequence[str] | None = None
+) -> Iterator[SpaceNode]:
+    with (
+        output_that_never_waits(),
+        _open_parts(file, path) as parts,
+        kept_to_localhost(file.localhost_only),
+        ros_context(ros_args) as context,
+        space_ros_node(context) as node,
+    ):
+        yield SpaceNode(node, parts)
+
+
 def _serve() -> None:
-    with ros_context() as context, space_ros_node(context) as node:
-        overrides = take_overrides(node)
-        if "config" not in overrides:
-            raise ConfigError("name a space file: --ros-args -p config:=robot.yaml")
-        path = Path(str(overrides.pop("config")))
-        with open_parts(load_space_file(path, overrides), path) as parts:
-            space = SpaceNode(node, parts)
-            with on_termination(space.end):
-                space.run()
+    with kept_to_localhost(), passing_node("space") as node:  # the file has not been read yet
+        given = given_parameters(node)
+    path = config_path(given)
+    file = load_space_file(path, overrides_among(given))
+    with open_space(file, path) as space, on_termination(space.end):
+        space.run()
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -29,26 +30,34 @@ READ_ONLY = {
     "max_refused_repeats": "How often the brain may repeat a refused call.",
     "tick_hz": "Tick rate of the bodies in the file.",
 }
-AT_START = ("config", "brain", "model", "base_url")
+AT_START = ("config", "brain", "model", "base_url", "localhost_only")
 _KNOWN = (*LIVE, *READ_ONLY, *AT_START)
 
 
-def take_overrides(node: Node) -> dict[str, Any]:
+def given_parameters(node: Node) -> dict[str, Any]:
     """What the command line or a launch file gave. The node must declare overrides itself."""
-    overrides = {}
-    for name, parameter in node.get_parameters_by_prefix("").items():
-        if name in _KNOWN:
-            node.undeclare_parameter(name)  # base_url may hold a password
-            if parameter.value != "":
-                overrides[name] = parameter.value
-        elif near := get_close_matches(name, _KNOWN, n=1, cutoff=0.8):
+    given = node.get_parameters_by_prefix("").items()
+    return {name: parameter.value for name, parameter in given if parameter.value not in ("", None)}
+
+
+def config_path(given: dict[str, Any]) -> Path:
+    if "config" not in given:
+        raise ConfigError("name a space file: --ros-args -p config:=robot.yaml")
+    return Path(str(given["config"]))
+
+
+def overrides_among(given: dict[str, Any]) -> dict[str, Any]:
+    for name in given.keys() - _KNOWN:
+        if near := get_close_matches(name, _KNOWN, n=1, cutoff=0.8):
             raise ConfigError(f"there is no parameter {name!r}; did you mean {near[0]!r}?")
-    return overrides
+    return {name: value for name, value in given.items() if name in _KNOWN and name != "config"}
 
 
 def declare(
     node: Node, settings: Settings, config: str, on_change: Callable[[dict[str, Any]], object]
 ) -> None:
+    for name in filter(node.has_parameter, _KNOWN):  # as given; the settings hold what counts
+        node.undeclare_parameter(name)
     values = {name: getattr(settings, name) for name in (*LIVE, *READ_ONLY)} | {"config": config}
     for name, description in (LIVE | READ_ONLY | {"config": "The space file."}).items():
         # Dynamic typing lets 60 stand for 60.0; the settings check the value.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import rclpy
 from rclpy.context import Context
+from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from plexa_ros.core.errors import ConfigError
@@ -23,6 +24,8 @@ _NO_LOG_FILE = ("--ros-args", "--disable-external-lib-logs", "--")
 def ros_context(args: Sequence[str] | None = None) -> Iterator[Context]:
     """A private context. `args` default to the command line, where `--ros-args` are read."""
     _quicken_fast_dds()
+    # A Discovery Server tells a plain client only of names that it uses, and we look for bodies.
+    os.environ["ROS_SUPER_CLIENT"] = "TRUE"
     context = Context()
     # rclpy's own signal handlers end the context before a last stop message can leave.
     try:
@@ -37,6 +40,23 @@ def ros_context(args: Sequence[str] | None = None) -> Iterator[Context]:
         yield context
     finally:
         context.try_shutdown()
+
+
+@contextmanager
+def passing_node(name: str) -> Iterator[Node]:
+    """A node in a context of its own, to read the command line or to listen before a start."""
+    with ros_context() as context:
+        node = Node(
+            name,
+            context=context,
+            enable_rosout=False,
+            start_parameter_services=False,
+            automatically_declare_parameters_from_overrides=True,
+        )
+        try:
+            yield node
+        finally:
+            node.destroy_node()
 
 
 def _quicken_fast_dds() -> None:

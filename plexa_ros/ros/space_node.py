@@ -24,6 +24,7 @@ from plexa_ros.msg import Intent as IntentMessage
 from plexa_ros.msg import ToolResult
 from plexa_ros.processes.output import output_that_never_waits
 from plexa_ros.ros import diagnostics, messages, names, parameters
+from plexa_ros.ros.discovery import discovery_warnings, is_kept_to_localhost, marked_as_local
 from plexa_ros.ros.estop import CONFIRM_WITHIN_S, EmergencyStop
 from plexa_ros.ros.heartbeat import Heartbeat
 from plexa_ros.ros.inputs import Inputs
@@ -108,7 +109,7 @@ class SpaceNode:
 
         Raises UnconfirmedStopError if a body does not confirm that stop.
         """
-        with output_that_never_waits():
+        with output_that_never_waits(), marked_as_local("space", self._node.get_namespace()):
             self._run()
         if self._elder_space:
             raise ConfigError(self._elder_space)
@@ -225,6 +226,8 @@ class SpaceNode:
             text = brain.identity
         mode = " (a dry run: no call is sent)" if settings.dry_run else ""
         self.reactor.outbox.inform("started", f"Space {settings.name}{mode}; brain: {text}")
+        for warning in discovery_warnings(is_kept_to_localhost()):
+            self.reactor.outbox.effects.append(effects.Notice("warning", "discovery", warning))
 
     def _give_way(self, why: str) -> None:
         """The bodies are the elder Space's: take back our own calls, and leave the rest alone."""

@@ -9,15 +9,17 @@ from pydantic import Field, PlainValidator, PrivateAttr, field_validator, model_
 from plexa_ros.bodies.declared.spec import DeclaredBodySpec
 from plexa_ros.bodies.declared.spec_parts import MisplacedError, OrEmpty
 from plexa_ros.bodies.http_spec import HttpBodySpec
-from plexa_ros.brains.settings import BrainSettings
+from plexa_ros.brains.settings import BrainSettings, limits_for
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.settings import BodyName, Section, Settings
 from plexa_ros.core.text import did_you_mean
+from plexa_ros.core.urls import refuse_password
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.spacefile.document import Document, Location
 from plexa_ros.spacefile.reading import checked_document
 
+BODIES_SETTINGS = ("tick_hz", "state_max_age_s", "localhost_only")  # their process needs these too
 _BRAIN_OVERRIDES = {"brain": "provider", "model": "model", "base_url": "base_url"}
 
 
@@ -47,6 +49,7 @@ BodySpec = Annotated[ClassBodySpec | HttpBodySpec | DeclaredBodySpec, PlainValid
 
 
 class SpaceFile(Settings):
+    localhost_only: bool = True  # any node that can reach a body can move it
     brain: BrainSettings
     memory: MemorySettings | None = None
     journal: JournalSettings | None = None
@@ -91,8 +94,9 @@ class SpaceFile(Settings):
 
 def load_space_file(path: str | Path, overrides: Mapping[str, Any] | None = None) -> SpaceFile:
     """Raises ConfigError. `overrides` are top-level scalars, `brain`, `model` and `base_url`."""
-    document = Document(Path(path))
     given = dict(overrides or {})
+    refuse_password(str(given.get("base_url", "")))
+    document = Document(Path(path))
     overridden: dict[Location, str] = {
         ("brain", _BRAIN_OVERRIDES[name]) if name in _BRAIN_OVERRIDES else (name,): name
         for name in given
@@ -115,7 +119,7 @@ def load_space_file(path: str | Path, overrides: Mapping[str, Any] | None = None
 
 
 def _overridden(data: Any, overrides: dict[str, Any]) -> Any:
-    fields = Settings.model_fields.items()
+    fields = SpaceFile.model_fields.items()
     scalars = [name for name, field in fields if field.annotation in (str, int, float, bool)]
     known = [*scalars, *_BRAIN_OVERRIDES]
     for name in overrides.keys() - known:
@@ -128,7 +132,9 @@ def _overridden(data: Any, overrides: dict[str, Any]) -> Any:
         brain = data["brain"] if isinstance(data.get("brain"), dict) else {}
         provider = brain.get("provider")
         is_same = str(changes.get("provider", provider)).lower() == str(provider).lower()
-        data["brain"] = (brain if is_same else {}) | changes
+        data["brain"] = (
+            brain if is_same else limits_for(str(changes["provider"]), brain)
+        ) | changes
     return data
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from plexa_ros.bodies.declared import interfaces
 from plexa_ros.bodies.declared.tool_spec import VELOCITIES
 from plexa_ros.core.errors import ConfigError
+from plexa_ros.ros.discovery import isolation_hint, opening
 from plexa_ros.survey.graph import Graph, Types
 
 _PLUMBING = re.compile(
@@ -31,12 +32,15 @@ _HEAD = """\
 # Drafted by `plexa scan`. The brain can read the state below, and can do nothing yet:
 # remove the `# ` before each tool that it may use, set its bounds, and run `plexa check`.
 name: {body}
+localhost_only: {reach}
 goal: ""
 brain: {{provider: rules, rules: []}}  # for an LLM: {{provider: ollama, model: llama3.2}}
 bodies:
   {body}:
     description: ""
     state:"""
+_LOCAL = "true  # set it to false for a robot on another machine"
+_REMOTE = "false  # the robot is reached over the network, where any ROS node can move it"
 _DRIVE = """\
 {name}:
   description: Drive for a time. A positive turn is to the left.
@@ -54,15 +58,17 @@ _DRIVE = """\
 _TWIST = "{linear: {x: $speed}, angular: {z: $turn}}"
 
 
-def starter_file(graph: Graph, body: str) -> str:
+def starter_file(graph: Graph, local_graph: Graph, body: str) -> str:
     """Raises ConfigError if the graph has nothing to wrap."""
     state, tools = list(_state(graph)), list(_tools(graph))
     if not state and not tools:
         raise ConfigError(
-            f"no robot is in sight under {graph.namespace}: start it, and check ROS_DOMAIN_ID, "
-            "ROS_AUTOMATIC_DISCOVERY_RANGE and --namespace"
+            f"no robot is in sight under {graph.namespace}: start it, and check ROS_DOMAIN_ID "
+            f"and --namespace. {isolation_hint()}".rstrip()
         )
-    parts = [_HEAD.format(body=body), *(indent(line, " " * 6) for line in state), "    tools:"]
+    is_local = (state, tools) == (list(_state(local_graph)), list(_tools(local_graph)))
+    head = _HEAD.format(body=body, reach=_LOCAL if is_local and not opening() else _REMOTE)
+    parts = [head, *(indent(line, " " * 6) for line in state), "    tools:"]
     parts += [indent(dedent(tool), "      # ") for tool in tools]
     return "\n".join(parts) + "\n"
 

@@ -1,22 +1,17 @@
 import json
 import os
 import re
-import shutil
 import signal
-from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 
 from plexa_ros.srv import CallTool
 from test.packaging.paths import ROOT
+from test.processes.ways import needs_launch
 from test.support.live_space import LiveSpace
 from test.support.waiting import wait_until
 
-pytestmark = pytest.mark.skipif(
-    not (find_spec("launch_ros") and shutil.which("ros2")),
-    reason="needs launch_ros and the ros2 command, which the ROS wheels lack",
-)
+pytestmark = needs_launch
 
 
 @pytest.fixture
@@ -83,18 +78,24 @@ def test_the_bodies_outlive_the_space_and_stop(launch):
     wait_until(is_refused_as_stopped)
 
 
-@pytest.mark.skipif(os.environ.get("ROS_DISTRO") == "humble", reason="Humble has no range")
-@pytest.mark.parametrize(
-    ("arguments", "expected"), [([], "LOCALHOST"), (["localhost_only:=false"], "OFF")]
-)
-def test_the_nodes_keep_to_localhost_unless_told_otherwise(launch, arguments, expected):
-    variable = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-    space = launch("balancer", *arguments, env=os.environ | {variable: "OFF"})
+def test_a_password_is_refused_before_any_process_or_file_gets_it(launch):
+    process = launch("balancer", "base_url:=http://me:hunter2@127.0.0.1:9").process
 
-    for executable in "space", "bodies":
-        environment = Path(f"/proc/{pid_of(space, executable)}/environ")
-        wait_until(environment.read_bytes)
-        assert f"{variable}={expected}\0".encode() in environment.read_bytes()
+    assert process.wait(30) != 0
+    assert "cannot hold a password" in process.output
+    assert "hunter2" not in process.output
+    assert "process started" not in process.output
+
+
+def test_the_bodies_executable_is_started_again_if_it_is_killed_itself(launch):
+    space = launch("balancer")
+    space.intent(verdict="dispatched")
+
+    os.kill(pid_of(space, "bodies"), signal.SIGKILL)
+
+    wait_until(lambda: space.process.output.count("the bodies' process has the pid") == 2)
+    space.process.signal_group(signal.SIGINT)
+    assert space.process.wait(30) == 1
 
 
 def test_ros2_plexa_hands_every_word_to_plexa(spawn):
