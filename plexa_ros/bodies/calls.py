@@ -30,6 +30,7 @@ from plexa_ros.srv import CallTool
 
 MAX_ID_CHARS = 256
 _HOLD_S = 0.5  # for a call that has overtaken its beat
+_LOOK_AGAIN_S = 0.005
 _MESSAGE_CHARS = 2000
 
 
@@ -114,6 +115,21 @@ class Calls:
                 if not (spare_held and call in self._held):
                     self._cancel(call, reason)
 
+    def once_idle(self, confirm: Confirm, within_s: float) -> Confirm:
+        """Holds a confirmation back while a call still runs, since it may yet move something."""
+        deadline = time.monotonic() + within_s
+
+        def look(stopped: bool, message: str) -> None:
+            running = self._running()
+            if not (stopped and running):
+                confirm(stopped, message)
+            elif time.monotonic() >= deadline:
+                confirm(False, f"{running[0].tool} has not ended yet")
+            else:
+                self._wire.loop.after(_LOOK_AGAIN_S, partial(look, stopped, message))
+
+        return look
+
     def report_progress(self, message: str, result: Any) -> None:
         call = current_call.get()
         if call and call.answer and call.end is None:
@@ -125,6 +141,10 @@ class Calls:
         if call and not call.is_unknown:
             call.is_unknown = True
             self._publish(call, Outcome("unknown", message))
+
+    def _running(self) -> list[Call]:
+        with self._lock:
+            return [call for call in self._ledger.open.values() if call.has_started]
 
     def _repeat(self, call: Call, answer: Callable[[Outcome], object]) -> None:
         if call.answer is not None:
@@ -213,9 +233,7 @@ class Calls:
         if call.halts_itself or not call.has_started or self._admission.stop_reason is not None:
             return
         why = f"{call.tool} was broken off"
-        if any(
-            other.has_started for other in list(self._ledger.open.values()) if other is not call
-        ):
+        if self._running() != [call]:
             self._stop_body(why)  # on_stop halts the others too, and they must not go on unaware
             return
         try:

@@ -79,14 +79,22 @@ def read_result(response: Response) -> Any:
         raise Veto(response.complaint)
     if not response.is_ok:
         raise ToolError(f"/tool answered {response.status}: {response.complaint}")
-    is_denied = fields.get("ok") is False or fields.get("success") is False
+    is_denied = _says_no(fields)
     # A number under "error" is a measurement, such as a tracking error.
     has_error = isinstance(fields.get("error"), str | dict) and fields["error"]
     if is_denied or status in _FAILED or has_error:
         raise ToolError(response.complaint)
     if status in _UNFINISHED or response.status == 202:
         raise OutcomeUnknown("/tool answered before the call had ended, and cannot report its end")
-    return fields.get("result", said)
+    result = fields.get("result", said)
+    if _says_no(result):
+        raise ToolError(f"/tool reports failure: {result.get('message') or jsontext.dump(result)}")
+    return result
+
+
+def _says_no(data: Any) -> bool:
+    flags = ("ok", "success", "successful")
+    return isinstance(data, dict) and any(data.get(flag) is False for flag in flags)
 
 
 def _json_or_text(response: Response, what: str) -> Any:

@@ -3,10 +3,12 @@
 import math
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from rclpy.node import Node
+from std_srvs.srv import Trigger
 
 from plexa_ros.bodies.admission import Admission
 from plexa_ros.bodies.body import Body, overrides
@@ -18,16 +20,16 @@ from plexa_ros.bodies.outcomes import describe
 from plexa_ros.bodies.peers import PeerInbox
 from plexa_ros.bodies.problems import Problems
 from plexa_ros.bodies.spinner import Spinner
-from plexa_ros.bodies.stopper import Confirm, Stopper
+from plexa_ros.bodies.stopper import CONFIRM_WITHIN_S, Confirm, Stopper
 from plexa_ros.bodies.wire import Wire
 from plexa_ros.bodies.worker import Worker
 from plexa_ros.core.events import Priority
 from plexa_ros.core.jsontext import dump
-from plexa_ros.core.stops import EMERGENCY_STOP, NO_WAY_TO_STOP, SHUTTING_DOWN
+from plexa_ros.core.stops import DIRECT_STOP, EMERGENCY_STOP, NO_WAY_TO_STOP, SHUTTING_DOWN
 from plexa_ros.core.text import printable
 from plexa_ros.msg import BodyEvent, BodyState
 from plexa_ros.ros import names
-from plexa_ros.ros.loop import Reply
+from plexa_ros.ros.loop import Caller, Reply
 from plexa_ros.srv import CallTool, Discover, Stop
 
 _REPUBLISH_AFTER_S = 0.22  # with upkeep each 0.2 s, no gap reaches 0.5 s
@@ -57,6 +59,8 @@ class BodyServer:
         self.events = EventSender(name, wire, self.problems, self.publish_new_state)
         self._peers = PeerInbox(body.on_peer_event, self.worker, self._admission, self.problems)
         self._stopper = Stopper(body.on_stop, self.worker, wire.loop, self.problems)
+        self._is_space_unaware = False  # of an emergency stop that came straight to this body
+        self._estop: Caller | None = None
         self._spinner: Spinner | None = None
         self._spinner_lock = threading.Lock()
         self._state = wire.node.create_publisher(BodyState, names.of_body(name, "state"), 1)
@@ -122,9 +126,10 @@ class BodyServer:
             self._stopper.renew()
         parts.is_emergency |= is_emergency
         parts.is_shutdown |= reason.endswith(SHUTTING_DOWN)
+        self._is_space_unaware = reason == DIRECT_STOP or (self._is_space_unaware and not by_beat)
         self.calls.cancel_all(reason, spare_held=by_beat)
         self._peers.cancel_all()
-        self._stopper.stop(confirm)
+        self._stopper.stop(confirm and self.calls.once_idle(confirm, CONFIRM_WITHIN_S))
         if not was_stopped:  # logging is slow, and other bodies are still to be stopped
             self._wire.loop.after(0.05, partial(self.problems.note, f"stopped: {reason}"))
 
@@ -134,7 +139,9 @@ class BodyServer:
         self.problems.note(f"stopped itself: {reason}")
 
     def go_ahead(self, beat: GoAhead) -> None:
-        if self._stopper.is_at_rest and self._admission.resume(beat):
+        if self._is_space_unaware:
+            self._pass_on_stop()
+        elif self._stopper.is_at_rest and self._admission.resume(beat):
             self._stopper.reset()
             self._body.stopped = self._parts.is_emergency = self._parts.is_shutdown = False
             self._wire.loop.after(0.05, partial(self.problems.note, "resumed"))
@@ -154,6 +161,14 @@ class BodyServer:
             self._is_publish_set = True
             due = max(self._published_at + self._period_s, time.monotonic())
             self.worker.post(self.worker.loop.call_at, due, self._publish_when_due)
+
+    def _pass_on_stop(self) -> None:
+        """A Space that was slow or frozen must not end a stop that it never heard of."""
+        with suppress(RuntimeError):  # access control; the body then just stays stopped
+            self._estop = self._estop or Caller(
+                self._wire.loop, self._wire.node, Trigger, names.ESTOP
+            )
+            self._estop.call(Trigger.Request(), lambda _: None, CONFIRM_WITHIN_S)
 
     def _publish_when_due(self) -> None:
         self._is_publish_set = False

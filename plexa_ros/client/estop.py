@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 
 from plexa_ros.client.session import Session, until
 from plexa_ros.core.errors import StorageError
-from plexa_ros.core.stops import EMERGENCY_STOP, NO_WAY_TO_STOP, stop_summary
+from plexa_ros.core.stops import DIRECT_STOP, EMERGENCY_STOP, NO_WAY_TO_STOP, stop_summary
 from plexa_ros.ros import names
 from plexa_ros.ros.latch import StopLatch
 
@@ -119,7 +119,7 @@ class _DirectStop:
                 self._forbidden.add(body)
                 continue
             if client.service_is_ready():
-                request = Stop.Request(reason=EMERGENCY_STOP)
+                request = Stop.Request(reason=DIRECT_STOP)
                 self.stops[body] = asyncio.create_task(self._stop(client, request))
 
     def _callable(self) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from plexa_ros.core.text import printable
 
 EMERGENCY_STOP = "emergency stop"  # begins a reason: other clients' goals are cancelled too
+DIRECT_STOP = f"{EMERGENCY_STOP}, sent past a Space that did not answer"
 SHUTTING_DOWN = "shutting down"  # ends a reason
 NO_WAY_TO_STOP = "no way to stop: "  # begins the reply of a body that has done all that it can
 _MAX_CAUSE_CHARS = 300

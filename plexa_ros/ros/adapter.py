@@ -67,6 +67,8 @@ class BodyAdapter:
     @property
     def is_unconfirmed(self) -> bool:
         """It was told to stop, and has not confirmed. Leaving the graph confirms nothing."""
+        if self._problem == _TWINS:  # one twin's answer says nothing of the other
+            return self._halt_again is not None
         return self._halt is not None and (self._has_had_stop_service or self._stop.is_ready())
 
     def call(self, request: Any, timeout_s: float) -> None:

@@ -73,11 +73,13 @@ def test_on_stop_runs_beside_a_blocked_tool_and_again_after_it(host):
     remote.send("block")
     wait_until(lambda: motor.log)
     queued = remote.send("spin")
-    assert remote.stop().stopped
+    reply = remote.stop()
+    assert (reply.stopped, reply.message) == (False, "block has not ended yet")
     assert reply_of(queued).status == "vetoed"
     assert motor.log == ["block", "on_stop"]
     motor.unblock.set()
     wait_until(lambda: motor.log == ["block", "on_stop", "unblocked", "on_stop"])
+    assert remote.stop().stopped
 
 
 def test_a_plain_long_tool_that_returns_on_a_stop_is_not_a_success(host):

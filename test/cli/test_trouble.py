@@ -1,12 +1,15 @@
 """The Space is absent, frozen, or one of two."""
 
 import signal
+import sys
 
 import pytest
 
 from plexa_ros.ros import names
 from plexa_ros.srv import CallTool, Stop
+from test.bodies.remote import Remote
 from test.cli.command import plexa, plexa_json
+from test.faults.watching import get_through
 from test.support.plain_body import PlainBody
 from test.support.space_files import IDLE
 from test.support.waiting import PATIENCE_S, wait_until
@@ -67,3 +70,20 @@ def test_two_spaces_with_the_same_bodies_are_steered_apart(make_probe, start_spa
     assert not carts[1].stops
     assert [space.status.stopped for space in spaces] == [True, False]
     assert "keeps no journal" in plexa("why", "x-1", "-n", "robot2", code=2).stderr
+
+
+def test_a_space_that_missed_the_stop_and_its_latch_is_stopped_by_a_body_that_did_not(
+    start_space, spawn, probe, monkeypatch, tmp_path
+):
+    spawn(sys.executable, "-m", "test.faults.wheel")
+    Remote(probe, "wheel").discover()
+    with monkeypatch.context() as laptop:
+        laptop.setenv("ROS_HOME", str(tmp_path / "laptop"))
+        assert "Stopped directly: wheel" in plexa("estop", patient=False).stdout
+
+    space = start_space(IDLE, bodies=["wheel"])
+
+    wait_until(lambda: space.status.stopped, timeout=10)
+    wait_until(lambda: not space.status.unconfirmed)
+    space.resume()
+    get_through(space, "wheel.mark", {"label": "after"})

@@ -102,6 +102,8 @@ def test_twins_halt_get_no_call_and_vouch_for_nothing_until_one_is_killed(
     assert space.submit("wheel.drive").reason == "body_unavailable"
     wheel.halted_at()
     wait_until(lambda: "stale" in space.submit("cart.reset").detail, what="the state to go stale")
+    assert "Did not confirm: wheel (two nodes" in space.estop().message
+    space.resume()
 
     wheel.process.kill()
     get_through(space, "wheel.mark", {"label": "after"})

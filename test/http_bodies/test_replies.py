@@ -39,6 +39,7 @@ def test_a_call_that_succeeded(text, result):
     ("response", "outcome"),
     [
         (said('{"ok": false}'), ToolError),
+        (said('{"ok": true, "result": {"success": false}}'), ToolError),
         (said('{"error": "jammed"}'), ToolError),
         (said('{"status": "failed"}'), ToolError),
         (said("Traceback", 500), ToolError),
