@@ -4,7 +4,7 @@ import fcntl
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,29 +12,42 @@ from pydantic_core import from_json
 
 from plexa_ros.core.errors import StorageError
 from plexa_ros.journal.records import FORMAT, Record
+from plexa_ros.storage import OWNER_ONLY, make_private, set_aside
 
 _HEADER_START = '{"type":"header","format":'
+_START_CHARS = 1000
+_BLANK_CHARS = 16  # some other formats start with a few NUL bytes
 
 
 class JournalFile:
     """The newest file, open for appending. Raises OSError."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, on_set_aside: Callable[[Path], object]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+        self._descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, OWNER_ONLY)
         try:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            _check_start(os.pread(self._descriptor, 100, 0).decode(errors="replace"))
+            start = os.pread(self._descriptor, _START_CHARS, 0).decode(errors="replace")
+            _check_start(start)
+            if "\0" in start.partition("\n")[0]:
+                on_set_aside(set_aside(path))
+                damaged, self._descriptor = (
+                    self._descriptor,
+                    JournalFile(path, on_set_aside)._descriptor,
+                )
+                os.close(damaged)
+            self.size = os.fstat(self._descriptor).st_size
+            self.is_torn = self.size > 0 and os.pread(self._descriptor, 1, self.size - 1) != b"\n"
         except OSError as error:
             self.close()
-            is_taken = isinstance(error, BlockingIOError)
-            raise OSError("another Space is writing to it" if is_taken else error) from None
-        self.size = os.fstat(self._descriptor).st_size
-        self._is_torn = self.size > 0 and os.pread(self._descriptor, 1, self.size - 1) != b"\n"
+            if isinstance(error, BlockingIOError):
+                raise OSError("another Space is writing to it") from None
+            raise
+        make_private(path)
 
     def append(self, data: bytes) -> None:
-        view = memoryview(b"\n" + data if self._is_torn else data)
-        self._is_torn = False
+        view = memoryview(b"\n" + data if self.is_torn else data)
+        self.is_torn = False
         while view:
             written = os.write(self._descriptor, view)
             self.size += written
@@ -67,11 +80,13 @@ class Reader:
 
     def _records(self, path: Path) -> Iterator[Record]:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            first = file.readline(1000)
+            first = file.readline(_START_CHARS)
             _check_start(first)
             for line in filter(str.strip, itertools.chain([first], file)):
+                hole, _, rest = line.rpartition("\0")  # a power cut leaves NUL bytes
+                self.torn_lines += bool(hole and rest.strip())
                 try:
-                    yield from_json(line)
+                    yield from_json(rest)
                 except ValueError:
                     self.torn_lines += 1
 
@@ -86,8 +101,10 @@ def reading(path: Path) -> Iterator[Reader]:
 
 
 def _check_start(text: str) -> None:
-    """A full disk may have cut the header anywhere."""
-    line = text.partition("\n")[0].replace(" ", "")
+    """A full disk may have cut the header anywhere, and a power cut may have blanked it."""
+    if text and not text[:_BLANK_CHARS].strip("\0"):
+        return
+    line = re.split("[\n\0]", text, maxsplit=1)[0].replace(" ", "")
     if version := re.match(rf"{re.escape(_HEADER_START)}(\d+)", line):
         if int(version[1]) != FORMAT:
             raise OSError(f"it has format {version[1]}, and this release knows {FORMAT}")

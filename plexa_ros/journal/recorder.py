@@ -4,6 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from plexa_ros.core.effects import Answered, Effect, Notice, Ruled
@@ -14,6 +15,7 @@ from plexa_ros.core.situation import Reading
 from plexa_ros.journal.files import JournalFile, rotate
 from plexa_ros.journal.records import FORMAT, Encoder
 from plexa_ros.journal.settings import JournalSettings
+from plexa_ros.storage import is_disk_fault
 
 MAX_QUEUED = 10_000
 _WRITE_EVERY_S = 0.1
@@ -21,6 +23,8 @@ _Entry = tuple[Effect, Mapping[str, Reading] | None, float]
 
 
 class Recorder:
+    """Raises StorageError for a wrong path. A bad disk or file is in `troubles_at_start`."""
+
     def __init__(self, settings: JournalSettings) -> None:
         self._settings = settings
         self._queue: deque[_Entry] = deque()
@@ -31,10 +35,16 @@ class Recorder:
         self._error = ""
         self._closing = threading.Event()
         self.on_error: Callable[[str], object] = lambda _: None
+        self._set_aside = ""
+        self.troubles_at_start: list[str] = []
         try:
             self._open()
         except OSError as error:
-            raise StorageError(self._explain(error)) from None
+            self._close_file()
+            self._error = self._explain(error)
+            if not is_disk_fault(error):
+                raise StorageError(self._error) from None
+            self.troubles_at_start.append(self._error)
         self._thread = threading.Thread(target=self._run, name="journal", daemon=True)
         self._thread.start()
 
@@ -55,7 +65,13 @@ class Recorder:
     def stats(self) -> dict[str, Any]:
         dropped = self._lost + self._overflowed
         path = str(self._settings.path.absolute())
-        return {"path": path, "written": self._written, "dropped": dropped, "problem": self._error}
+        return {
+            "path": path,
+            "written": self._written,
+            "dropped": dropped,
+            "problem": self._error,
+            "set_aside": self._set_aside,
+        }
 
     def close(self) -> None:
         self.on_error = lambda _: None
@@ -88,7 +104,11 @@ class Recorder:
             self._error = ""
 
     def _open(self) -> JournalFile:
-        self._file, self._encoder = JournalFile(self._settings.path), Encoder()
+        path = self._settings.path
+        self._file, self._encoder = JournalFile(path, self._note_set_aside), Encoder()
+        if self._file.is_torn and not (self._is_continued or self._error):
+            text = f"the journal {path} ends in a half-written record, which readers skip"
+            self.troubles_at_start.append(text)
         header = {
             "type": "header",
             "format": FORMAT,
@@ -99,6 +119,12 @@ class Recorder:
         self._file.append(f"{dump(header)}\n".encode())
         self._is_continued = True
         return self._file
+
+    def _note_set_aside(self, target: Path) -> None:
+        self._set_aside = str(target)
+        text = f"the journal {self._settings.path} was damaged, and is kept as {target}"
+        self.troubles_at_start.append(text)
+        self.on_error(text)
 
     def _close_file(self) -> None:
         if self._file:

@@ -6,17 +6,17 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from plexa_ros.core.errors import DataError, PlexaError
+from plexa_ros.core.errors import DataError
 from plexa_ros.core.settings import checked
 from plexa_ros.core.situation import Situation
 from plexa_ros.core.text import printable
 from plexa_ros.memory.entries import Entry, Subject
 from plexa_ros.memory.fitter import DEADLINE_S, Fitter
 from plexa_ros.memory.lookup import Lookup, Miss, Tally
+from plexa_ros.memory.opening import open_for_space
 from plexa_ros.memory.regions import Regions
 from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.memory.snapshot import Features, digest
-from plexa_ros.memory.store import Store
 from plexa_ros.memory.topic import Topic
 from plexa_ros.memory.writer import Writer
 
@@ -42,6 +42,7 @@ class Memory:
         self._features = Features(self.settings.features)
         self._random = Random(seed)
         self._writer: Writer | None = None
+        self.troubles_at_start: list[str] = []
         self._start("", "")
 
     @classmethod
@@ -49,21 +50,20 @@ class Memory:
         return cls(**dict(settings))
 
     def open(self, space_name: str, brain_identity: str) -> None:
-        """Raises StorageError if the file is corrupt, newer than this code, or not writable."""
+        """Raises StorageError for a wrong path, or a file that is foreign or of a later format.
+
+        With a full disk or a damaged file it works all the same, and fills `troubles_at_start`.
+        """
         self.close()
         self._start(space_name, brain_identity)
-        store = Store(self.settings.file(space_name), create=True)
-        try:
-            with store.transaction():
-                subjects = {subject.id: subject for subject in store.subjects()}
-                entries = store.entries(space_name)
-        except PlexaError:
-            store.close()
-            raise
-        for topic_id, _, entry in entries:
-            subject = subjects[topic_id]._replace(max_error=self.settings.max_error)
-            self._learn(self._topics.get(topic_id) or Topic(subject), entry)
-        self._writer = Writer(store, space_name, self.settings.max_mb * 1e6, set(self._topics))
+        path = self.settings.file(space_name)
+        opened = open_for_space(path, space_name)
+        for stored, entry in opened.entries:
+            subject = stored._replace(max_error=self.settings.max_error)
+            self._learn(self._topics.get(subject.id) or Topic(subject), entry)
+        self.troubles_at_start, self._set_aside = opened.troubles, opened.set_aside
+        max_bytes = self.settings.max_mb * 1e6
+        self._writer = Writer(path, opened, space_name, max_bytes, set(self._topics))
 
     def close(self) -> None:
         """Raises StorageError if some entries could not be saved."""
@@ -106,6 +106,7 @@ class Memory:
             "unsaved": writer.unsaved if writer else 0,
             "dropped": writer.dropped if writer else 0,
             "problem": (writer and writer.problem) or self._fit_problem,
+            "set_aside": self._set_aside,
         }
 
     def _start(self, space_name: str, brain_identity: str) -> None:
@@ -119,7 +120,7 @@ class Memory:
         self._tally = Tally()
         self._fitter = Fitter()
         self._fit: tuple[Future[Regions], Topic, int] | None = None
-        self._last_why = self._fit_problem = ""
+        self._last_why = self._fit_problem = self._set_aside = ""
 
     def _look_up(self, situation: Situation) -> Lookup | Miss:
         if self._writer is None:

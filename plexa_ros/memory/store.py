@@ -3,18 +3,24 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from zlib import crc32
 
 from plexa_ros.core.errors import StorageError
 from plexa_ros.memory.entries import Entry, Subject
+from plexa_ros.storage import OWNER_ONLY, DamagedFileError, DiskError, is_disk_fault, make_private
 
 FORMAT = 1
+SIDE_SUFFIX = "-journal"  # SQLite gives this file the mode of the main one
 _APPLICATION_ID = int.from_bytes(b"PLXM", "big")
 _LOCK_TIMEOUT_S = 5
+_MAGIC = b"SQLite format 3\0"
+# Python 3.10 gives no error codes. "Unable to open" is about the side file, once connected.
+_DISK_FAULTS = ("disk is full", "disk I/O error", "readonly database", "unable to open")
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT}",
     """CREATE TABLE topics (
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, space TEXT NOT NULL,
         brain TEXT NOT NULL, goal TEXT NOT NULL, max_error REAL NOT NULL)""",
@@ -37,9 +43,11 @@ class Store:
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
-        with self._explained():
+        with self._explained(is_connected=False):
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)
+                if not path.exists():  # opening it would drop this process's locks on it
+                    path.touch(OWNER_ONLY)
             elif not path.exists():
                 raise StorageError(f"there is no memory file {path}")
             self._db = sqlite3.connect(
@@ -50,9 +58,14 @@ class Store:
             )
         try:
             self._check(create)
-        except StorageError:
+        except StorageError as error:
             self.close()
+            may_pass = isinstance(error, DiskError) or str(error).endswith("is locked")
+            if not may_pass and self._was_ours():
+                raise DamagedFileError(str(error)) from None
             raise
+        if create:
+            make_private(path)
 
     def close(self) -> None:
         self._db.close()
@@ -74,9 +87,9 @@ class Store:
             return [(row[0], row[1], Entry(*row[2:])) for row in rows]
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, writes: bool = True) -> Iterator[None]:
         with self._explained(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+            self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             yield
 
     def append(self, subject: Subject, entries: Sequence[Entry]) -> None:
@@ -113,6 +126,10 @@ class Store:
         with self.transaction():
             self._db.executemany("DELETE FROM topics WHERE id = ?", ([each] for each in topic_ids))
 
+    def prove_writable(self) -> None:
+        with self.transaction():
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
+
     def version(self) -> int:
         """Changes when another connection writes."""
         with self._explained():
@@ -121,8 +138,10 @@ class Store:
     def _check(self, create: bool) -> None:
         with self._explained(), self._db:
             self._db.execute("PRAGMA foreign_keys = ON")
-            self._db.execute("BEGIN IMMEDIATE" if create else "BEGIN")
-            if create and self.path.stat().st_size == 0:
+            self._scalar("PRAGMA user_version")  # undoes a write that a crash left half done
+            is_new = create and self.path.stat().st_size == 0
+            self._db.execute("BEGIN IMMEDIATE" if is_new else "BEGIN")
+            if is_new and self.path.stat().st_size == 0:  # another Space may have been quicker
                 for statement in _SCHEMA:
                     self._db.execute(statement)
             elif self._scalar("PRAGMA application_id") != _APPLICATION_ID:
@@ -133,9 +152,16 @@ class Store:
                     "upgrade, or use another path"
                 )
             elif not self._is_intact():
-                raise StorageError(f"{self.path} is corrupt: move it away to start afresh")
-            if create:  # also finds out now, not at the first decision, whether we can write
-                self._db.execute(f"PRAGMA user_version = {FORMAT}")
+                raise StorageError(f"{self.path} is corrupt")
+
+    def _was_ours(self) -> bool:
+        """By the bytes of its header, which may be blank or cut short. Never a later format."""
+        header = b""
+        with self._explained(), suppress(FileNotFoundError), self.path.open("rb") as file:
+            header = file.read(100).rstrip(b"\0")
+        version, application_id = (int.from_bytes(header[at : at + 4], "big") for at in (60, 68))
+        is_cut = len(header) < 72 and _MAGIC.startswith(header[: len(_MAGIC)])
+        return version <= FORMAT and (is_cut or application_id == _APPLICATION_ID)
 
     def _is_intact(self) -> bool:
         """SQLite checks its own structure only, and a flipped bit could change an argument."""
@@ -151,8 +177,10 @@ class Store:
         return value
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, is_connected: bool = True) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            raise StorageError(f"cannot use the memory file {self.path}: {error}") from None
+            said_so = is_connected and any(fault in str(error) for fault in _DISK_FAULTS)
+            kind = DiskError if said_so or is_disk_fault(error) else StorageError
+            raise kind(f"cannot use the memory file {self.path}: {error}") from None

@@ -39,7 +39,13 @@ class Parts:
         memory.open(self.settings.name, self.brain.identity)
         resources.callback(memory.close)
         self.memory = memory
+        self._note("memory", memory.troubles_at_start)
 
     def open_journal(self, settings: JournalSettings, resources: ExitStack) -> None:
         self.journal = Recorder(settings)
         resources.callback(self.journal.close)
+        self._note("journal", self.journal.troubles_at_start)
+
+    def _note(self, part: str, troubles: Sequence[str]) -> None:
+        if troubles:
+            self.troubles[part] = "; ".join(troubles)

@@ -1,7 +1,9 @@
 """The file: what survives, who may share it, and what is refused."""
 
+import os
 import random
 import sqlite3
+import stat
 import subprocess
 import sys
 import time
@@ -173,19 +175,70 @@ def _bytes(change):
     return lambda path: path.write_bytes(change(path.read_bytes()))
 
 
+def _later_and_cut_short(path):
+    _sql("PRAGMA user_version = 2")(path)
+    path.write_bytes(path.read_bytes()[:5000])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        _sql("DROP TABLE entries"),
+        _bytes(lambda data: bytes(len(data))),
+        _bytes(lambda data: data[:4096] + bytes(len(data) - 4096)),
+        _bytes(lambda data: data[: len(data) // 2]),
+        _bytes(lambda data: data[:10]),
+        _bytes(lambda data: data.replace(b'"rate":1', b'"rate":9', 1)),
+    ],
+)
+def test_a_damaged_file_is_set_aside_whole_and_memory_starts_again(memory, path, damage):
+    kept = {}
+    for _ in range(2):
+        repeat(memory, at(0), call("left", rate=1))
+        memory.close()
+        damage(path)
+        before = path.read_bytes()
+
+        memory.open("space", "teacher")
+
+        kept[Path(memory.stats()["set_aside"])] = before
+        assert refusal(memory, at(0))
+    assert len(kept) == 2
+    assert all(file.read_bytes() == content for file, content in kept.items())
+    assert not memory.stats()["problem"]
+
+
+def test_the_file_and_its_side_file_are_for_their_owner_alone(open_memory, path):
+    def modes():
+        with closing(sqlite3.connect(path)) as writer:
+            writer.execute("DELETE FROM topics")
+            return [stat.S_IMODE(file.stat().st_mode) for file in path.parent.iterdir()]
+
+    before = os.umask(0o022)
+    try:
+        memory = open_memory()
+        repeat(memory, at(0), LEFT)
+        memory.close()
+        assert modes() == [0o600, 0o600]
+        for given, kept in (0o644, 0o600), (0o660, 0o660):
+            path.chmod(given)
+            open_memory().close()
+            assert modes() == [kept, kept]
+    finally:
+        os.umask(before)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (_sql("PRAGMA user_version = 2"), "has memory format 2"),
         (_sql("PRAGMA application_id = 0"), "is not a memory file"),
-        (_sql("DROP TABLE entries"), "no such table"),
+        (_later_and_cut_short, "malformed|has memory format 2"),
         (_bytes(lambda data: b"my notes\n" * 100), "not a database"),
         (_bytes(lambda data: b"x"), "not a"),
-        (_bytes(lambda data: data[: len(data) // 2]), "malformed|corrupt"),
-        (_bytes(lambda data: data.replace(b'"rate":1', b'"rate":9', 1)), "corrupt"),
     ],
 )
-def test_a_corrupt_or_newer_file_is_refused_and_left_untouched(memory, path, damage, message):
+def test_a_foreign_or_newer_file_is_refused_and_left_untouched(memory, path, damage, message):
     repeat(memory, at(0), call("left", rate=1))
     memory.close()
     damage(path)

@@ -116,6 +116,37 @@ def test_a_line_torn_by_a_crash_costs_only_itself(tmp_path):
     assert (texts_of(reader), reader.torn_lines) == (["one", "three"], 1)
 
 
+@pytest.mark.parametrize("start", [b"", b'{"type":"hea', b'{"type":"header","format":1,"ti'])
+def test_a_file_that_a_power_cut_blanked_is_set_aside_whole(tmp_path, start):
+    path = tmp_path / "j.jsonl"
+    write(path, "one")
+    path.write_bytes(damaged := start + bytes(5000) + path.read_bytes().split(b"\n", 1)[1])
+
+    write(path, "two")
+
+    assert texts_of(Reader(path)) == ["two"]
+    assert (tmp_path / "j.jsonl.damaged-1").read_bytes() == damaged
+    assert texts_of(Reader(tmp_path / "j.jsonl.damaged-1")) == ["one"]
+
+
+def test_blanked_records_cost_only_themselves(tmp_path):
+    path = tmp_path / "j.jsonl"
+    (tmp_path / "j.jsonl.1").write_bytes(bytes(5000))
+    write(path, "one")
+    path.write_bytes(path.read_bytes() + bytes(5000))
+    write(path, "two")
+
+    assert texts_of(Reader(path)) == ["one", "two"]
+
+
+def test_a_file_that_all_could_read_becomes_its_owners_alone(tmp_path):
+    (path := tmp_path / "j.jsonl").touch()
+    path.chmod(0o644)
+    write(path, *map(str, range(30)), max_mb=0.001)
+
+    assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
+
+
 def test_rotation_keeps_the_newest_files_in_order(tmp_path):
     write(tmp_path / "j.jsonl", *map(str, range(100)), max_mb=0.001, keep=2)
 
@@ -126,7 +157,12 @@ def test_rotation_keeps_the_newest_files_in_order(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("brain: {}\n", "no journal"), ('{"type":"header","format":2}\n', "has format 2")],
+    [
+        ("brain: {}\n", "no journal"),
+        ("\0\0\0 a film", "no journal"),
+        ('{"type":"header","format":2}\n', "has format 2"),
+        ('{"type":"header","format":2,\0\0\0', "has format 2"),
+    ],
 )
 def test_a_foreign_or_newer_file_is_refused_and_left_alone(tmp_path, content, cause):
     path = tmp_path / "j.jsonl"
