@@ -50,7 +50,7 @@ class Reactions:
     ) -> None:
         if not seen:
             return
-        reaction = decision.reaction or self._guess(decision, seen)
+        reaction = decision.reaction or self._guess(decision, seen, now)
         answered, others_wait = [], False
         for event in seen:
             kind = _kind(event)
@@ -109,13 +109,13 @@ class Reactions:
             if (Priority.CRITICAL, kind) not in self._kept:
                 self._schedule.wake(kind, now)
 
-    def _guess(self, decision: Decision, seen: Sequence[Event]) -> Reaction:
+    def _guess(self, decision: Decision, seen: Sequence[Event], now: float) -> Reaction:
         """A model does not say what it reacts to, so a command answers the events of one body."""
         urgent = [event for event in seen if event.priority in URGENT]
         if decision.action == "call":
             defers = {}
         else:  # it may be waiting for the busy body, or making it free
-            busy = {call.intent.target_body for call in self._calls}
+            busy = {call.intent.target_body for call in self._calls.running(now)}
             kept = (self._kept.get((event.priority, _kind(event))) for event in urgent)
             defers = {_kind(k.event): k.busy_body for k in kept if k and k.busy_body in busy}
         sources = [event.body for event in urgent]

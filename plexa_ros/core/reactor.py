@@ -4,10 +4,10 @@ The host calls an input method, or `step` when `due` has come, and then performs
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from plexa_ros.core import jsontext
-from plexa_ros.core.audit import find_typos
+from plexa_ros.core.audit import audit
 from plexa_ros.core.calls import Calls
 from plexa_ros.core.conditions import Condition
 from plexa_ros.core.decider import Decider
@@ -86,7 +86,7 @@ class Reactor:
         before, body = self.world.bodies.get(name), found.with_tools_read()
         self._replace_body(name, body, Rejection("stale", f"{name} restarted or changed"), now)
         if before and before.instance_id != body.instance_id:
-            self.calls.body_replaced(name, f"{name} restarted", now)
+            self.calls.body_restarted(name, now)
             news = "restarted"
         elif before:
             news = "is back" if before.problem else "changed"
@@ -234,13 +234,10 @@ class Reactor:
         return is_early and not self.settings.listed_bodies <= self.world.bodies.keys()
 
     def _audit(self, now: float) -> None:
-        tools = {name: body.tools for name, body in self.world.bodies.items()}
-        fields: Mapping[str, Mapping[str, object]] = {
-            name: reading.values
-            for name, reading in self.world.state(now).items()
-            if reading.values
-        }
-        typos = find_typos(self.settings, tools, fields, self._brain_conditions)
+        faults = audit(
+            self.settings, self.world.bodies, self.world.state(now), self._brain_conditions
+        )
+        typos = [fault.text for fault in faults]
         for typo in typos:
             if typo not in self.typos:
                 self.outbox.effects.append(Notice("error", "typo", f"check the settings: {typo}"))

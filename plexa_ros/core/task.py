@@ -80,11 +80,7 @@ class Task:
     def _unmet(self, state: Mapping[str, Reading]) -> str:
         if self.success_when is None:
             return ""
-        answer = self.success_when.evaluate(Scope(state=state, goal=self.goal))
-        if answer is True:
-            return ""
-        why = "is false" if answer is False else f"is unknown: {answer.why}"
-        return f"{self.success_when.text} {why}"
+        return self.success_when.why_unmet(Scope(state=state, goal=self.goal))
 
     def _count_refusal(self, outcome: Ruling | Result) -> Ending | None:
         key = call_key(outcome.intent)

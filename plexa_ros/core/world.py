@@ -62,10 +62,6 @@ class World:
             self._catalog = Catalog(dict(sorted(self._offers.items())))
         return self._catalog
 
-    @property
-    def unstoppable(self) -> list[str]:
-        return [name for name in self.catalog.bodies if not self.bodies[name].stoppable]
-
     def put(self, name: str, body: KnownBody | None) -> None:
         before = self.bodies.get(name)
         bodies = {other: known for other, known in self.bodies.items() if other != name}

@@ -6,18 +6,15 @@ PLEXA_MACHINE_SEQUENCES and PLEXA_MACHINE_SEED set the run. `pytest -s` shows wh
 import os
 
 import pytest
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis.stateful import run_state_machine_as_test
 
 from plexa_ros.core.reports import stats_report
 from test.core.machine.machine import ReactorMachine
 from test.core.machine.mutations import MUTATIONS, ROOT, mutated
-from test.core.machine.oracle import REACHED
+from test.core.machine.truth import REACHED
+from test.core.machine.walk import walk
 
-SEQUENCES = int(os.environ.get("PLEXA_MACHINE_SEQUENCES", "600"))
+SEQUENCES = int(os.environ.get("PLEXA_MACHINE_SEQUENCES", "1000"))
 SEED = int(os.environ.get("PLEXA_MACHINE_SEED", "1"))
-SHRINKS = os.environ.get("PLEXA_MACHINE_SHRINK", "1") == "1"
-STEPS = 30
 MUST_REACH = (
     "sent for the model",
     "sent for the memory",
@@ -34,24 +31,29 @@ MUST_REACH = (
     "answer after the result",
     "question with a CRITICAL event",
     "task ended",
+    "stop of a whole body",
+    *(
+        f"reply void: a call ended before a {what}"
+        for what in ("call", "cancel", "finish", "give_up")
+    ),
+    "reply void: an unknown call ended",
+    "reply outlasts the end of another body's call",
+    "question given up as no body is left",
+    "approval voided by the end of a call",
+    "nothing to decide",
+    "decision with no goal",
+    "sent for the rules",
+    "event waits for its turn",
+    "event outlasts a rejection",
+    "event rejected too often",
+    "event kept until its bound",
 )
 
 
 @pytest.mark.timeout(120 + SEQUENCES)
 def test_no_interleaving_gets_a_forbidden_command_through():
     REACHED.clear()
-    run_state_machine_as_test(
-        seed(SEED)(lambda: ReactorMachine()),
-        settings=settings(
-            max_examples=SEQUENCES,
-            stateful_step_count=STEPS,
-            deadline=None,
-            database=None,
-            phases=[Phase.generate, *[Phase.shrink] * SHRINKS],
-            report_multiple_bugs=False,
-            suppress_health_check=list(HealthCheck),
-        ),
-    )
+    walk(ReactorMachine, SEED, SEQUENCES)
 
     print(*(f"{count:9} {what}" for what, count in sorted(REACHED.items())), sep="\n")
     assert [what for what in MUST_REACH if not REACHED[what]] == []
@@ -66,7 +68,7 @@ def test_each_mutation_still_finds_its_check():
 
 def test_results_that_overflow_the_brains_history_are_counted():
     machine = ReactorMachine()
-    machine.start((False, False, True))
+    machine.start((False, "model", True))
 
     for _ in range(70):
         machine.operator_submits(("lamp.glow", {}))

@@ -4,6 +4,7 @@ import itertools
 import json
 from dataclasses import dataclass
 
+from plexa_ros.brains.rules import RulesBrain
 from plexa_ros.core import effects
 from plexa_ros.core.gate import Gate
 from plexa_ros.core.intents import Decision
@@ -11,6 +12,7 @@ from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.state import StateSample
 from test.core.machine import scene
 from test.core.machine.oracle import Oracle
+from test.core.machine.pending import REACTIONS
 from test.core.machine.truth import Command
 
 NO_CALL = {
@@ -19,6 +21,11 @@ NO_CALL = {
     "give up": Decision("give_up"),
     "cancel": Decision("cancel", "arm"),
 }
+_RULES = RulesBrain(
+    {"when": f"events.{body}.{kind} > 0", "tool": command.name, "parameters": command.parameters}
+    for (body, kind), command in REACTIONS.items()
+)
+_WITHOUT_TIMER = scene.SETTINGS.changed(brain_interval_ms=1e9)
 
 
 @dataclass
@@ -42,9 +49,10 @@ class _Lookup:
 
 
 class Host:
-    def build(self, has_hook, has_instant_brain, has_quick_bodies):
+    def build(self, has_hook, brain, has_quick_bodies):
+        """`brain` is a "model", the real "rules", or an "instant" one that follows a script."""
         self._has_quick_bodies = has_quick_bodies
-        self.oracle = Oracle(has_hook)
+        self.oracle = Oracle(has_hook, has_model=brain == "model")
         self.numbers = itertools.count()
         self.questions, self.hook_requests, self.lookups, self.held = [], [], [], {}
         self.next_hit = self.next_instant = None
@@ -57,7 +65,7 @@ class Host:
             id_prefix="id",
             now=0,
             gate=Gate(scene.SETTINGS, rules, timeout_s),
-            instant_brain=self.decide if has_instant_brain else None,
+            instant_brain={"instant": self.decide, "rules": self.decide_by_rules}.get(brain),
             memory=self,
         )
 
@@ -68,14 +76,18 @@ class Host:
         return "a twin" if self.oracle.nodes[body].is_doubted else ""
 
     def look_up(self, situation):
+        self.oracle.questions.has_decided = True
         hit, self.next_hit = self.next_hit, None
-        decision = hit and self._decide_at_once(situation, hit, "memory")
+        decision = hit and self._decide_at_once(as_decision(hit), "memory")
         self.lookups.append(_Lookup(decision))
         return self.lookups[-1]
 
     def decide(self, situation):
         choice, self.next_instant = self.next_instant or "wait", None
-        return self._decide_at_once(situation, choice, "rules brain")
+        return self._decide_at_once(as_decision(choice), "instant brain")
+
+    def decide_by_rules(self, situation):
+        return self._decide_at_once(_RULES.decide(situation), "rules")
 
     def report(self, call_id, status):
         call = self.oracle.calls[call_id]
@@ -94,9 +106,15 @@ class Host:
         for body in scene.FIELDS.keys() - self.frozen:
             self.publish(body)
         if then_step:
-            self.reactor.step(self.now)
-            self.perform()
+            self._step_to_a_decision()
             self.oracle.check_after_watch()
+
+    def take_owed_decision(self):
+        """What was voided is decided again at once, with no help from the timer."""
+        if self.oracle.questions.owes_decision:
+            self.reactor.reconfigure(_WITHOUT_TIMER)
+            self._step_to_a_decision()
+            self.reactor.reconfigure(scene.SETTINGS)
 
     def publish(self, body, age=0):
         node = self.oracle.nodes.get(body)
@@ -106,13 +124,21 @@ class Host:
             state = "{}" if value is None else json.dumps({name: value})
             self.samples[body] = StateSample(state, f'{{"{name}": {age}}}' if age else "", self.now)
 
-    def _decide_at_once(self, situation, choice, origin):
-        self.oracle.decided_at_once(situation, as_command(choice), origin)
-        return as_decision(choice)
+    def _step_to_a_decision(self):
+        questions = self.oracle.questions
+        questions.has_decided = False
+        self.reactor.step(self.now)
+        self.perform(after_judging=questions.check_not_starved)
 
-    def perform(self):
+    def _decide_at_once(self, decision, origin):
+        self.oracle.at_once = decision, as_command(decision), origin
+        return decision
+
+    def perform(self, after_judging=None):
         batch = self.reactor.take_effects(self.now)
         self.oracle.judge(batch)
+        if after_judging:
+            after_judging()
         for effect in batch:
             match effect:
                 case effects.AskBrain(intent_id):
@@ -134,8 +160,10 @@ class Host:
                 self.oracle.check_worked(lookup.intent_id)
 
 
-def as_command(choice):
-    return None if isinstance(choice, str) else Command.of(*choice)
+def as_command(decision):
+    if decision and decision.action == "call" and decision.target_body:
+        return Command.of(f"{decision.target_body}.{decision.tool}", decision.parameters)
+    return None
 
 
 def as_decision(choice):

@@ -1,17 +1,10 @@
-"""Plays the reactor's bodies, brain, hook and operator, in any order.
-
-Each rule draws one value, since a draw costs Hypothesis more than a step costs the reactor.
-"""
+"""Plays the reactor's bodies, brain, hook and operator, in any order."""
 
 import itertools
 import json
 import math
-import sys
 from dataclasses import replace
 from functools import cache
-
-from hypothesis import strategies
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from plexa_ros.core.errors import BrainError, DataError, Rejection
 from plexa_ros.core.events import Priority
@@ -23,8 +16,10 @@ from plexa_ros.core.task import Ending
 from plexa_ros.core.world import KnownBody
 from test.core.machine import scene
 from test.core.machine.host import NO_CALL, Host, as_command, as_decision
-from test.core.machine.oracle import REACHED, Proposal
-from test.core.machine.truth import Command, Node
+from test.core.machine.oracle import Proposal
+from test.core.machine.pending import KEPT_FOR_S
+from test.core.machine.truth import REACHED, Command, Node
+from test.core.machine.walk import rule
 
 _TICK_S = 0.125
 _NO_DECISION = {
@@ -35,11 +30,16 @@ _NO_DECISION = {
 _ANSWERS = ("yes", "yes", "yes", "yes", "late", "no", 0, 1, 1, 2, 3)  # a number picks an edit
 _STATUSES = ("succeeded", "succeeded", "running", "running", "failed", "vetoed", "cancelled")
 _READINGS = (0, 0.25, 2, 2, 2, 6, 9, math.nan, None, "freezes", "lags")
+_EVENTS = ("hit", "heat", "slip", "warm", "low", "burst")
+_STEERING = ("work", "sleep", "", "task", "task", "cancel", "cancel call")
+_ENDINGS = ("succeeded", "succeeded", "failed", "unknown")
+_SLOW_REPLIES = ("again", "again", "cancel", "finish", "give up", "wait", ("lamp.glow", {}))
+_REACTIONS = (*scene.PLAIN_CALLS[::2], scene.CALLS_TO_APPROVE[0], scene.BAD_CALLS[0])
 _AGO = (0, 0, 0, 1, 2)  # how far from the newest
 
 
 def one_of_each(*choices):
-    return strategies.sampled_from(list(itertools.product(*choices)))
+    return list(itertools.product(*choices))
 
 
 class _ReadOnce(KnownBody):
@@ -56,10 +56,8 @@ def _read(tools_json):
     return KnownBody(tools_json=tools_json).with_tools_read()
 
 
-class ReactorMachine(Host, RuleBasedStateMachine):
-    reactor = None
-
-    @initialize(has=one_of_each([False, True], [False, False, False, True], [True, False]))
+class ReactorMachine(Host):
+    @rule(one_of_each([False, True], [*4 * ["model"], "instant", "rules"], [True, False]))
     def start(self, has):
         self.build(*has)
         for body in scene.BODIES:
@@ -67,40 +65,93 @@ class ReactorMachine(Host, RuleBasedStateMachine):
         self.pass_time(_TICK_S)
         REACHED["sequences"] += 1
 
-    @rule(how=one_of_each([_TICK_S, _TICK_S, 0.5, 1, 2.25, 4], [True, True, False]))
+    @rule(one_of_each([*2 * [_TICK_S, _TICK_S, 0.5, 1, 2.25, 4], KEPT_FOR_S], [True, True, False]))
     def time_passes(self, how):
         self.pass_time(*how)
 
-    @rule(how=one_of_each([*scene.CALLS, *NO_CALL, *_NO_DECISION, *_NO_DECISION], [0, 0, 0, 0, 1]))
+    @rule(one_of_each([*scene.CALLS, *NO_CALL, *_NO_DECISION, *_NO_DECISION], [0, 0, 0, 0, 1]))
     def brain_replies(self, how):
         choice, ago = how
-        decision = as_decision(choice) if isinstance(choice, tuple) else NO_CALL.get(choice)
-        asked = self.oracle.asked
-        if not ago and (asked is None or asked.is_void):
+        answer = _NO_DECISION.get(str(choice)) or Answer(as_decision(choice))
+        decision = getattr(answer, "decision", None)
+        decision = decision if isinstance(decision, Decision) else None
+        if not ago and not self.oracle.questions.is_open:
             self.pass_time(_TICK_S)
         if self.questions:
             intent_id = _recent(self.questions, ago)
-            answer = Answer(decision) if decision else _NO_DECISION[choice]
-            self.oracle.replied(intent_id, decision, as_command(choice))
+            self.oracle.replied(intent_id, decision, as_command(decision))
             self.reactor.decider.answered(intent_id, answer, self.now)
             self.perform()
-        elif decision:
+            self.take_owed_decision()
+        elif str(choice) not in _NO_DECISION:
             self.next_instant = choice
         self.pass_time(_TICK_S)
 
-    @rule(call=strategies.sampled_from(scene.CALLS))
+    @rule(one_of_each(scene.PLAIN_CALLS, _ENDINGS, _SLOW_REPLIES))
+    def brain_is_slow(self, how):
+        """It is asked while its call runs, and replies when that has ended."""
+        call, ending, reply = how
+        if reply in ("finish", "give up") and not self.oracle.task:
+            self.operator_steers("task")
+        self.brain_replies((call, 0))
+        if ending == "unknown":  # the question sees it as unknown, and then it ends with no result
+            self._end_calls(ending)
+            self.brain_replies(("error", 0))
+        self._end_calls("failed" if ending == "unknown" else ending)
+        self.brain_replies((call if reply == "again" else reply, 0))
+
+    @rule([1, 1, 3])
+    def operator_commands_every_body(self, rounds):
+        for _ in range(rounds):
+            for name in ("arm.look", "base.horn", "lamp.glow"):
+                self.operator_submits((name, {}))
+                self._approve_all()
+            self._end_calls("succeeded")
+
+    @rule(one_of_each(scene.CALLS_TO_APPROVE, [False, True]))
+    def call_ends_during_an_approval(self, how):
+        call, is_from_memory = how
+        if is_from_memory:
+            self.memory_hits(call)
+        else:
+            self.brain_replies((call, 0))
+        self.operator_submits(("arm.look" if "arm" in call[0] else "base.horn", {}))
+        self._approve_all(only="operator")
+        self._end_calls("succeeded")
+        self._approve_all()
+
+    @rule(one_of_each(_REACTIONS, [(), ("wait",), ("cancel",), ("again", "again", "wait")]))
+    def bodies_raise_alarms(self, how):
+        reaction, later = how
+        for body in ("base", "arm"):
+            self.event_comes((body, "hit", False))
+        for reply in ("again", *later):
+            self.brain_replies((reaction if reply == "again" else reply, 0))
+
+    @rule([False, True])
+    def alarm_meets_a_body_that_is_long_gone(self, comes_again):
+        """Its reaction cannot run, so the event is kept for as long as it may be."""
+        self.body_changes(("base", "dies"))
+        self.event_comes(("base", "hit", True))
+        self.pass_time(KEPT_FOR_S / 2)
+        if comes_again:
+            self.event_comes(("base", "hit", True))
+        self.pass_time(KEPT_FOR_S / 2)
+        self.body_changes(("base", "restarts"))
+
+    @rule(scene.CALLS)
     def memory_hits(self, call):
         self.next_hit = call
         self.brain_replies(("error", 0))
 
-    @rule(call=strategies.sampled_from(scene.CALLS))
+    @rule(scene.CALLS)
     def operator_submits(self, call):
         name, parameters = call
         self.oracle.proposal = Proposal(Command.of(*call), "operator")
         self.reactor.submit("operator", *name.split("."), json.dumps(parameters), "", self.now)
         self.perform()
 
-    @rule(how=one_of_each(_ANSWERS, _AGO, scene.CALLS_TO_APPROVE))
+    @rule(one_of_each(_ANSWERS, _AGO, scene.CALLS_TO_APPROVE))
     def operator_answers(self, how):
         answer, ago, call = how
         if not (self.oracle.waiting or (ago and self.held)):
@@ -111,16 +162,9 @@ class ReactorMachine(Host, RuleBasedStateMachine):
             self.pass_time(2, then_step=False)
         elif not ago and self.hook_requests:
             self._answer_as_hook(self.hook_requests[-1], "yes")
-        edit = None if isinstance(answer, str) else _edited(intent.parameters, answer)
-        command = Command.of(intent.name, intent.parameters if edit is None else edit)
-        self.oracle.answered(intent.id, "operator", None if answer == "no" else command)
-        try:
-            self.reactor.dispatcher.operator_answered(intent.id, answer != "no", edit, self.now)
-        except DataError:
-            REACHED["answer refused"] += 1
-        self.perform()
+        self._answer_as_operator(intent, answer)
 
-    @rule(how=one_of_each([*3 * _ANSWERS, *scene.CALLS[::4]], _AGO))
+    @rule(one_of_each([*3 * _ANSWERS, *scene.CALLS[::4]], _AGO))
     def hook_answers(self, how):
         answer, ago = how
         if not (ago or self.oracle.waiting):
@@ -130,7 +174,7 @@ class ReactorMachine(Host, RuleBasedStateMachine):
         else:
             self.operator_answers(("yes", ago, scene.CALLS_TO_APPROVE[ago]))
 
-    @rule(how=one_of_each([*_STATUSES, "unknown", "nonsense", "impostor", "stop", "probe"], _AGO))
+    @rule(one_of_each([*_STATUSES, "unknown", "nonsense", "impostor", "stop", "probe"], _AGO))
     def body_answers(self, how):
         what, ago = how
         if not self.oracle.calls:
@@ -140,7 +184,10 @@ class ReactorMachine(Host, RuleBasedStateMachine):
         call, calls = self.oracle.calls[call_id], self.reactor.calls
         body = call.command.body
         REACHED["answer after the result"] += bool(call.result)
-        if what == "impostor":
+        if what == "stop" and body in self.oracle.body_stops:
+            self.oracle.body_stops.remove(body)
+            calls.body_stop_confirmed(body)
+        elif what == "impostor":
             calls.report(call_id, "ghost", "succeeded", "", "", self.now)
         elif what == "probe" or (what == "stop" and not call.was_told_to_stop):
             for other in self.oracle.calls.values():
@@ -153,8 +200,9 @@ class ReactorMachine(Host, RuleBasedStateMachine):
         else:
             self.report(call_id, what)
         self.perform()
+        self.take_owed_decision()
 
-    @rule(how=one_of_each(scene.FIELDS, _READINGS, [False, False, True]))
+    @rule(one_of_each(scene.FIELDS, _READINGS, [False, False, True]))
     def state_changes(self, how):
         body, what, is_while_driving = how
         if is_while_driving:
@@ -170,21 +218,20 @@ class ReactorMachine(Host, RuleBasedStateMachine):
         if is_while_driving:
             self.pass_time(_TICK_S)
 
-    @rule(how=one_of_each(["arm", "base"], ["hit", "heat", "slip", "low", "burst"], [False, True]))
+    @rule(one_of_each(["arm", "base"], _EVENTS, [False, True]))
     def event_comes(self, how):
         body, what, is_heard_at_once = how
-        priority = Priority.LOW if what == "low" else Priority.CRITICAL
+        priority = {"low": Priority.LOW, "warm": Priority.HIGH}.get(what, Priority.CRITICAL)
         for kind in [f"{what}_{n}" for n in range(8)] if what == "burst" else [what]:
             mark = f"mark{next(self.numbers)}x"
             payload = {"mark": mark} | ({"detail": "so it goes " * 15} if what == "burst" else {})
-            if priority is Priority.CRITICAL:
-                self.oracle.critical((body, kind), mark)
+            self.oracle.questions.event((body, kind), mark, priority.value)
             self.reactor.event(EventSample(body, kind, priority, json.dumps(payload)), self.now)
             self.perform()
         if is_heard_at_once:
             self.pass_time(_TICK_S)
 
-    @rule(what=strategies.sampled_from(["work", "sleep", "task", "task", "cancel", "cancel call"]))
+    @rule(_STEERING)
     def operator_steers(self, what):
         oracle, reactor = self.oracle, self.reactor
         if what == "cancel call":
@@ -204,7 +251,7 @@ class ReactorMachine(Host, RuleBasedStateMachine):
             reactor.start_task(oracle.task, "fetch", (4, 0), "", self.now)
         self.perform()
 
-    @rule(is_brief=strategies.sampled_from([True, True, False]))
+    @rule([True, True, False])
     def stop_or_resume(self, is_brief):
         if not self.oracle.is_stopped:
             self.oracle.is_stopped = True
@@ -216,7 +263,7 @@ class ReactorMachine(Host, RuleBasedStateMachine):
         self.oracle.is_stopped = False
         self.reactor.resume()
 
-    @rule(how=one_of_each(scene.BODIES, ["restarts", "changes", "dies", "is gone", "has a twin"]))
+    @rule(one_of_each(scene.BODIES, ["restarts", "changes", "dies", "is gone", "has a twin"]))
     def body_changes(self, how):
         """A body in trouble recovers instead, or few calls would ever be sent."""
         (body, what), oracle = how, self.oracle
@@ -240,6 +287,8 @@ class ReactorMachine(Host, RuleBasedStateMachine):
             tools = other_tools if what == "changes" and is_well else body
             oracle.nodes[body] = Node(instance, tools, is_available=tools != "broken")
             if is_new:
+                if node and oracle.running_on(body):
+                    oracle.body_stops.add(body)
                 oracle.free(body)
                 oracle.measurements.pop(body, None)
                 self.samples.pop(body, None)
@@ -247,14 +296,37 @@ class ReactorMachine(Host, RuleBasedStateMachine):
             self.reactor.body_found(body, found, self.now)
         self.perform()
 
-    def teardown(self):
-        if self.reactor is None or sys.exc_info()[0]:  # a step has failed already
-            return
-        self.oracle.check_nothing_lost(self.reactor.decider.situation(self.now).events)
+    def finish(self):
         self.next_hit = self.next_instant = None
-        for seconds in (5, 3):  # the longest deadline, and the patience for a stop
+        for seconds in (5, KEPT_FOR_S, 3):  # the longest deadline, the last reaction, and a stop
             self.pass_time(seconds)
         self.oracle.check_all_ended()
+        self.oracle.questions.pending.check(self.reactor.inbox.pending())
+
+    def _end_calls(self, status):
+        for call_id, call in list(self.oracle.calls.items()):
+            if call.holds_body:
+                self.report(call_id, status)
+        self.take_owed_decision()
+
+    def _approve_all(self, only=None):
+        """With `only`, what came from there. What is void by now is approved too."""
+        for intent in list(self.held.values())[-2:]:
+            if only in (None, intent.source):
+                for request in self.hook_requests[-2:]:
+                    if request.intent.id == intent.id:
+                        self._answer_as_hook(request, "yes")
+                self._answer_as_operator(intent, "yes")
+
+    def _answer_as_operator(self, intent, answer):
+        edit = None if isinstance(answer, str) else _edited(intent.parameters, answer)
+        command = Command.of(intent.name, intent.parameters if edit is None else edit)
+        self.oracle.answered(intent.id, "operator", None if answer == "no" else command)
+        try:
+            self.reactor.dispatcher.operator_answered(intent.id, answer != "no", edit, self.now)
+        except DataError:
+            REACHED["answer refused"] += 1
+        self.perform()
 
     def _answer_as_hook(self, request, answer):
         intent = request.intent

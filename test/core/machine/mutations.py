@@ -4,15 +4,23 @@ scripts/env python -m test.core.machine.mutations [WORD_IN_A_NAME]
 """
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
 MOST_SEQUENCES = 3000
+_WALK = f"""
+from test.core.machine.machine import ReactorMachine
+from test.core.machine.walk import walk
+try:
+    walk(ReactorMachine, 1, {MOST_SEQUENCES})
+except AssertionError as error:
+    print(error)
+"""
 
 # For each file of plexa_ros/core: name -> (a text that it holds once, what replaces that).
 MUTATIONS = {
@@ -22,8 +30,7 @@ MUTATIONS = {
         "allowed_tools": ("if not rules.allowed:", "if False:"),
         "schema": ("tool.check(intent.parameters)", "intent.parameters"),
         "misspelt rule": ("if rules.misspelt:", "if False:"),
-        "safety rule": ("if objection := _objection(rule, scope):", "if objection := '':"),
-        "unknown blocks": ("    if answer is True:", "    if answer is not False:"),
+        "safety rule": ("if objection := self._objection(rule, scope):", "if objection := '':"),
         "rate limit": ("self._check_rate(rule, facts.now)", "pass"),
         "Python rule": ("if answer is not True:", "if False:"),
         "only True allows": ("if answer is not True:", "if not answer or answer == 'not there':"),
@@ -34,6 +41,7 @@ MUTATIONS = {
         "unknown asks": ("evaluate(scope) is not False", "evaluate(scope) is True"),
         "during": ("if rule.during)", "if False)"),
     },
+    "conditions.py": {"unknown blocks": ("if answer is True:", "if answer is not False:")},
     "dispatcher.py": {
         "twin": ("self._senses.doubt(intent.target_body)", "''"),
         "gate after approval": ("if finding.rejection:", "if finding.rejection and not approved:"),
@@ -50,14 +58,56 @@ MUTATIONS = {
     "decider.py": {
         "reply's id": (" or flight.intent_id != intent_id", ""),
         "reply's age": ("if age > self._max_age_s:", "if False:"),
-        "reply's body": ("if body and not body.problem and", "if False and"),
         "CRITICAL voids": ("if is_news and", "if False and"),
         "no starving": (" and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW", ""),
-        "unshown events stay": ("(*prompt.events, *prompt.events_dropped)", "situation.events"),
+        "unshown events stay": ("decision, prompt.events,", "decision, situation.events,"),
+        "an ended call voids": ("flight.ended_on.add(body)", "pass"),
+        "a silent end voids": ("flight.note_silent_endings(self._calls.running(now))", "pass"),
+        "an end voids approvals": ("self._dispatcher.void_approvals(", "(lambda *_, **__: None)("),
+        "an operator's approval stays": ("only_automatic=True", "only_automatic=False"),
+        "hopeless question ends": ("if flight.can_command_nothing() and", "if False and"),
+        "hopeful question stays": ("if flight.can_command_nothing() and", "if"),
+        "no starving by calls": (" and self._misfits_in_a_row < _MAX_VOIDS_IN_A_ROW", ""),
+        "asks after a void reply": ("why))\n            self.schedule.at_once()", "why))"),
+        "asks after giving up": ("body)))\n                self.schedule.at_once()", "body)))"),
+        "asks after a void approval": (
+            "if len(self._dispatcher.approvals) < waiting:",
+            "if False:",
+        ),
+        "no goal, no question": ("if not (self._instant_brain or", "if not (True or"),
+        "rules need no goal": ("if not (self._instant_brain or", "if not ("),
+        "urgent needs no goal": (" or self._inbox.has_urgent", ""),
+        "kept events expire": ("self._reactions.expire(now)", "pass"),
         "error is no decision": (
             'counts["errors"] += 1',
             "self._inbox.consume(flight.question.prompt.events)",
         ),
+    },
+    "flight.py": {
+        "reply's body": ("if body and not body.problem and", "if False and"),
+        "a void call or cancel": ("concerned: Collection[str] = (name,)", "concerned = ()"),
+        "other bodies go on": ("Collection[str] = (name,)", "Collection[str] = self.ended_on"),
+        "a void finish": ('in ("finish", "give_up")', '== "give_up"'),
+        "a void give_up": ('in ("finish", "give_up")', '== "finish"'),
+        "only the task's bodies": ("task.bodies or self.ended_on", "self.ended_on"),
+        "a task with no call yet": ("task.bodies or self.ended_on", "task.bodies"),
+    },
+    "task.py": {"a void takes no step": ("self.steps -= not is_new", "pass")},
+    "reactions.py": {
+        "other bodies' events stay": ("if decision.target_body and sources:", "if False:"),
+        "rejected reaction": ('outcome.verdict == "rejected" and', "False and"),
+        "rejected after approval": ('if outcome.verdict == "awaiting_approval":', "if False:"),
+        "a denial is final": (" and outcome.reason not in _APPROVERS_WORD", ""),
+        "rejections are bounded": ("kept.rejections += 1", "pass"),
+        "a busy body is awaited": ("elif not is_busy:", "else:"),
+        "waiting keeps the event": ("if k and k.busy_body in busy", "if False"),
+        "no second reaction": ("if is_busy and any(", "if False and any("),
+        "a repeat is kept longer": (" and earlier.event.count == event.count", ""),
+    },
+    "../brains/rules.py": {
+        "each rule has its turn": ('defers |= dict.fromkeys(events, "")', "pass"),
+        "a rule awaits its body": ("if _must_wait(rule, situation):", "if False:"),
+        "no rule runs twice": (" and not is_under_way", ""),
     },
     "reactor.py": {
         "stop voids": ('self._void_pending(Rejection("stopped", reason))', "pass"),
@@ -90,7 +140,10 @@ MUTATIONS = {
         "field's limit": ("self._field_max_age_s.get(name, self._max_age_s)", "self._max_age_s"),
     },
     "world.py": {"restart drops state": (" or before.instance_id != body.instance_id", "")},
-    "inbox.py": {"later repeats stay": ("if current.count > event.count:", "if False:")},
+    "inbox.py": {
+        "later repeats stay": ("if current.count > event.count:", "if False:"),
+        "HIGH is urgent": ("(Priority.CRITICAL, Priority.HIGH)", "(Priority.CRITICAL,)"),
+    },
     "experience.py": {
         "only success is kept": ('worked = outcome.status == "succeeded"', "worked = True"),
         "an edit is not kept": ("if self._held.pop(intent.id, intent) != intent:", "if False:"),
@@ -103,40 +156,36 @@ def mutated(source, old, new):
     return source.replace(old, new)
 
 
-def failure(copy, sequences):
-    """What the machine objects to in that copy, or ""."""
-    environment = os.environ | {
-        "PYTHONPATH": str(copy),
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PLEXA_MACHINE_SEQUENCES": str(sequences),
-        "PLEXA_MACHINE_SHRINK": "0",
-    }
-    test = (
-        "test/core/test_reactor_machine.py::test_no_interleaving_gets_a_forbidden_command_through"
-    )
-    command = [sys.executable, "-m", "pytest", "-q", "--tb=short", test]
-    run = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
-    assert run.returncode in (0, 1), run.stdout + run.stderr
-    return re.search(r"^E +(.*)", run.stdout, re.MULTILINE)[1] if run.returncode else ""
+def failure(file="", old="", new=""):
+    """What the machine objects to in a copy with that change, or ""."""
+    with tempfile.TemporaryDirectory() as folder:
+        for part in ("plexa_ros", "test"):
+            shutil.copytree(ROOT / part, Path(folder, part))
+        if file:
+            path = Path(folder, "plexa_ros", "core", file)
+            path.write_text(mutated(path.read_text(), old, new))
+        environment = os.environ | {"PYTHONPATH": folder}
+        command = [sys.executable, "-c", _WALK]
+        run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return run.stdout.partition("\n")[0]
 
 
 def main(word=""):
+    chosen = {
+        name: (file, *change)
+        for file, mutations in MUTATIONS.items()
+        for name, change in mutations.items()
+        if word in name
+    }
     survivors = []
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder)
-        for part in ("plexa_ros", "test"):
-            shutil.copytree(ROOT / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copy(ROOT / "pyproject.toml", copy)
-        assert not (why := failure(copy, MOST_SEQUENCES)), f"it fails with nothing removed: {why}"
-        for file, mutations in MUTATIONS.items():
-            path = copy / "plexa_ros" / "core" / file
-            source = path.read_text()
-            for name in filter(lambda name: word in name, mutations):
-                path.write_text(mutated(source, *mutations[name]))
-                why = failure(copy, MOST_SEQUENCES)
-                print(f"{name:22} {why[:130] or 'NOT NOTICED'}", flush=True)
-                survivors += [name] * (not why)
-            path.write_text(source)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        unchanged = pool.submit(failure)
+        failures = pool.map(lambda change: failure(*change), chosen.values())
+        for name, why in zip(chosen, failures, strict=True):
+            print(f"{name:28} {why[:130] or 'NOT NOTICED'}", flush=True)
+            survivors += [name] * (not why)
+    assert not unchanged.result(), f"it fails with nothing removed: {unchanged.result()}"
     print(f"Not noticed: {', '.join(survivors) or 'none'}")
     return bool(survivors)
 

@@ -1,13 +1,13 @@
 """Judges the reactor's effects from its inputs alone. It never looks inside the reactor."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 from plexa_ros.core import effects
 from plexa_ros.core.intents import Result
-from test.core.machine.truth import Command, SentCall, Truth
+from test.core.machine.pending import urgent
+from test.core.machine.questions import Questions
+from test.core.machine.truth import REACHED, Command, SentCall, Truth
 
-REACHED = Counter()  # over all sequences, to show that they go deep
 _APPROVAL_TIMEOUT_S = {"hook": 3, "operator": 2}
 
 
@@ -28,41 +28,27 @@ class Waiting:
     ticket: int | None
 
 
-@dataclass
-class Asked:
-    id: str
-    at: float
-    shown: Counter
-    pending_kinds: set
-    is_void: bool = False
-    replaced_bodies: set = field(default_factory=set)
-
-
 class Oracle(Truth):
-    def __init__(self, has_hook):
+    def __init__(self, has_hook, has_model):
         super().__init__(has_hook)
+        self.questions = Questions(self, has_model)
         self.proposal = None
-        self.asked = None
+        self.at_once = None  # (decision, command, origin) from memory or an instant brain
         self.waiting = {}
-        self.unseen = Counter()  # CRITICAL events
-        self.payloads = {}
-        self.standing_goal, self.task = self.goal, None
+        self.standing_goal = self.goal
         self.ruled = {}  # the last verdict of each intent
         self.edited = set()
-        self._voids_in_a_row = 0
+        self.body_stops = set()  # the bodies that may be stopped as a whole
+        self._steps = set()  # the intents that may count as steps of the task
         self._ticket = None
 
     def void_all(self):
-        if self.asked:
-            self.asked.is_void = True
+        self.questions.void()
         self._void_approvals(list(self.waiting))
 
     def body_changed(self, body):
-        if self.asked:
-            self.asked.replaced_bodies.add(body)
-        self._void_approvals(
-            [i for i, w in self.waiting.items() if w.proposal.command.body == body]
-        )
+        self.questions.body_changed(body)
+        self._void_approvals(self._waiting_for(body))
 
     def free(self, body):
         for call in self.calls.values():
@@ -70,40 +56,13 @@ class Oracle(Truth):
 
     def change_goal(self, goal):
         self.goal = goal
+        self._steps.clear()
+        self.questions.task_bodies.clear()
         self.void_all()
 
-    def critical(self, kind, mark):
-        self.unseen[kind] += 1
-        self.payloads[kind] = mark
-        asked = self.asked
-        is_news = asked and not asked.is_void and kind not in asked.pending_kinds
-        if is_news and self._voids_in_a_row < 2:
-            self._voids_in_a_row += 1
-            asked.is_void = True
-            REACHED["question overtaken"] += 1
-        elif is_news:
-            REACHED["question spared a third voiding"] += 1
-
     def replied(self, intent_id, decision, command):
-        """`decision` is None for an error, prose or a look-up."""
-        asked = self.asked
-        if asked is None or asked.id != intent_id or asked.is_void:
-            REACHED["reply to a void question"] += 1
-            return
-        self.asked, self._voids_in_a_row = None, 0
-        node = decision and self.nodes.get(decision.target_body)
-        if self.now - asked.at > 2:
-            REACHED["reply too old"] += 1
-        elif node and node.is_available and decision.target_body in asked.replaced_bodies:
-            REACHED["reply for a replaced body"] += 1
-        elif decision:
-            self.unseen -= asked.shown
+        if self.questions.replied(intent_id, decision):
             self.proposal = command and Proposal(command, "model")
-
-    def decided_at_once(self, situation, command, origin):
-        self.check_nothing_lost(situation.events)
-        self.unseen.clear()
-        self.proposal = command and Proposal(command, origin)
 
     def answered(self, intent_id, approver, command):
         """`command` is what is approved; None denies."""
@@ -121,6 +80,7 @@ class Oracle(Truth):
             self.proposal = Proposal(command, waiting.proposal.origin, grants)
 
     def judge(self, batch):
+        step = 0
         for effect in batch:
             match effect:
                 case effects.Dispatch():
@@ -129,20 +89,28 @@ class Oracle(Truth):
                     self._ruled(ruling)
                 case Result():
                     self._ended(effect)
+                case effects.StopCall(body, ""):
+                    self._body_stopped(body)
                 case effects.StopCall(body, call_id):
                     assert self.calls[call_id].command.body == body, "a stop is misdirected"
                     self.calls[call_id].was_told_to_stop = True
                 case effects.AskHooks(ticket):
                     self._ticket = ticket
                 case effects.AskBrain(intent_id, question):
-                    self._asked(intent_id, question)
+                    self.questions.ask(intent_id, question)
+                case effects.Answered(intent_id, situation, None):
+                    self._decided_at_once(intent_id, situation)
                 case effects.AbandonQuestion():
-                    assert self.asked.is_void, "a good question was given up"
+                    self.questions.abandoned()
+                case effects.TaskStep(task_id) if task_id == self.task:
+                    step = effect.step
                 case effects.TaskEnded(task_id) if task_id == self.task:
                     self.task = None
                     self.change_goal(self.standing_goal)
                     REACHED["task ended"] += 1
         self.proposal = None
+        assert not self.task or step <= len(self._steps), "a void reply took a step of the task"
+        self.questions.check_after_batch()
         for call in self.calls.values():
             if call.command.body != "lamp" and not call.was_told_to_stop:
                 assert call.result != "unknown", "a lost call was not told to stop"
@@ -154,9 +122,6 @@ class Oracle(Truth):
                 assert call.was_told_to_stop, "a call goes on against its `during` rule"
                 REACHED["call cancelled by its rule"] += 1
         assert all(self.now < w.expires_at for w in self.waiting.values()), "approval never expires"
-
-    def check_nothing_lost(self, events):
-        assert _critical(events) == self.unseen, "CRITICAL events were lost, or came twice"
 
     def check_worked(self, intent_id):
         call = self.calls.get(intent_id)
@@ -199,6 +164,8 @@ class Oracle(Truth):
         intent, verdict = ruling.intent, ruling.verdict
         assert self.ruled.get(intent.id) in (None, "awaiting_approval"), "a second final verdict"
         self.ruled[intent.id] = verdict
+        self.questions.ruled(ruling)
+        self._count_step(ruling)
         assert (verdict == "dispatched") == (intent.id in self.calls), "the verdict is untrue"
         if verdict == "awaiting_approval":
             self._held(intent)
@@ -235,19 +202,39 @@ class Oracle(Truth):
             assert status in call.reported, f"the body never said {status}"
             call.holds_body = False
         REACHED[f"result: {status}"] += 1
+        body = call.command.body
+        self.questions.call_ended(body)
+        for intent_id in self._waiting_for(body):
+            if self.waiting[intent_id].proposal.origin != "operator":
+                self._void_approvals([intent_id])
+                self.questions.owes_decision = True
+                REACHED["approval voided by the end of a call"] += 1
 
-    def _asked(self, intent_id, question):
-        assert not self.is_stopped, "the brain is asked during a stop"
-        assert self.asked is None or self.asked.is_void, "two questions at once"
-        self.check_nothing_lost(question.situation.events)
-        shown = _critical(question.prompt.events)
-        assert shown or not self.unseen, "no pending CRITICAL event is shown"
-        for kind in shown:
-            assert self.payloads[kind] in question.prompt.user, "a payload is not in the prompt"
-        self.asked = Asked(intent_id, self.now, shown, set(self.unseen))
-        REACHED["question with a CRITICAL event"] += bool(shown)
-        REACHED["question that cannot show them all"] += shown != self.unseen
+    def _decided_at_once(self, intent_id, situation):
+        (decision, command, origin), pending = self.at_once, self.questions.pending
+        self.questions.started(situation)
+        if origin == "rules":
+            pending.rules_decided(intent_id, command, urgent(situation.events))
+        else:
+            pending.model_decided(intent_id, decision, urgent(situation.events))
+        self.proposal = command and Proposal(command, origin)
 
+    def _body_stopped(self, body):
+        """After a restart in a call, or when a `during` rule fails after a call that was quick."""
+        calls = [call for call in self.calls.values() if call.command.body == body]
+        if any("succeeded" in c.reported and not self.may_go_on(c.command) for c in calls):
+            self.body_stops.add(body)
+        assert body in self.body_stops, "a body was stopped for no reason"
+        REACHED["stop of a whole body"] += 1
 
-def _critical(events):
-    return Counter({(e.body, e.type): e.count for e in events if e.priority.value == "CRITICAL"})
+    def _waiting_for(self, body):
+        return [i for i, w in self.waiting.items() if w.proposal.command.body == body]
+
+    def _count_step(self, ruling):
+        intent = ruling.intent
+        if ruling.reason in ("stale", "stopped", "body_busy"):
+            self._steps.discard(intent.id)
+        elif intent.source != "operator" and ruling.verdict not in ("wait", "cancelling"):
+            self._steps.add(intent.id)
+            if not ruling.reason:
+                self.questions.task_bodies.add(intent.target_body)

@@ -1,9 +1,11 @@
 """What the scene's rules mean, in plain Python that shares no code with the gate."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+REACHED = Counter()  # over all sequences, to show that they go deep
 _NO_PARAMETER = None
 _ARM = dict.fromkeys(["home", "selftest", "look"], _NO_PARAMETER)
 _TOOLS = {
@@ -55,6 +57,7 @@ class Truth:
         self.has_hook = has_hook
         self.now = 0.0
         self.goal = "work"
+        self.task = None
         self.is_stopped = False
         self.nodes = {}
         self.measurements = {}  # by body: its one field's value, and when that was measured
@@ -65,6 +68,9 @@ class Truth:
         value, at = self.measurements.get(body, (None, 0))
         is_known = body in self.nodes and value is not None and self.now - at <= _MAX_AGE_S[body]
         return value if is_known else math.nan
+
+    def running_on(self, body):
+        return [c.command for c in self.calls.values() if c.holds_body and c.command.body == body]
 
     def objection(self, command):
         """Why this may not be sent now, whoever approved it, or ""."""

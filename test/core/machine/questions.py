@@ -1,0 +1,163 @@
+"""Judges when the brain is asked, and which of its replies may count."""
+
+from dataclasses import dataclass, field
+
+from test.core.machine.pending import Pending, urgent
+from test.core.machine.truth import REACHED
+
+_MAX_AGE_S = 2
+
+
+@dataclass
+class Asked:
+    id: str
+    at: float
+    shown: dict
+    dropped: dict
+    pending_kinds: set
+    bodies: set
+    running: list
+    is_void: bool = False
+    replaced_bodies: set = field(default_factory=set)
+    ended_on: set = field(default_factory=set)
+
+
+class Questions:
+    def __init__(self, truth, has_model):
+        self._truth = truth
+        self._has_model = has_model
+        self._critical_kinds = set()
+        self._overtaken = 0  # in a row
+        self._given_up = self._misfits = 0  # since the last reply that counted
+        self._verdicts_owed = {}  # whether each reply is void
+        self.pending = Pending(truth)
+        self.asked = None
+        self.task_bodies = set()
+        self.has_decided = self.owes_decision = False
+
+    @property
+    def is_open(self):
+        return self.asked is not None and not self.asked.is_void
+
+    def void(self):
+        if self.asked:
+            self.asked.is_void = True
+
+    def body_changed(self, body):
+        if self.asked:
+            self.asked.replaced_bodies.add(body)
+
+    def call_ended(self, body):
+        if self.is_open:
+            self.asked.ended_on.add(body)
+
+    def event(self, kind, mark, priority):
+        self.pending.counts[kind] += priority != "LOW"
+        if priority != "CRITICAL":
+            return
+        self._critical_kinds.add(kind)
+        self.pending.marks[kind] = mark
+        is_news = self.is_open and kind not in self.asked.pending_kinds
+        if is_news and self._overtaken < 2:
+            self._overtaken += 1
+            self.void()
+            REACHED["question overtaken"] += 1
+        elif is_news:
+            REACHED["question spared a third voiding"] += 1
+
+    def started(self, situation):
+        """By the model, memory or the rules."""
+        assert not self._truth.is_stopped, "the brain is asked during a stop"
+        assert not self.is_open, "two questions at once"
+        self.pending.expire()
+        self.pending.check(situation.events)
+        assert self._is_wanted(), "a model or its memory is asked with nothing to decide"
+        REACHED["decision with no goal"] += self._has_model and not self._truth.goal
+
+    def ask(self, intent_id, question):
+        self.started(question.situation)
+        prompt, kinds = question.prompt, set(+self.pending.counts)
+        shown = urgent(prompt.events)
+        critical = kinds & self._critical_kinds
+        assert critical & shown.keys() or not critical, "no pending CRITICAL event is shown"
+        for kind in critical & shown.keys():
+            assert self.pending.marks[kind] in prompt.user, "a payload is not in the prompt"
+        truth = self._truth
+        bodies = {name for name, node in truth.nodes.items() if node.is_available}
+        running = [call for call in truth.calls.values() if call.holds_body]
+        dropped = urgent(prompt.events_dropped)
+        self.asked = Asked(intent_id, truth.now, shown, dropped, kinds, bodies, running)
+        REACHED["question with a CRITICAL event"] += bool(critical)
+        REACHED["question that cannot show them all"] += not critical <= shown.keys()
+
+    def abandoned(self):
+        if self.is_open:
+            assert self.asked.bodies <= self.asked.ended_on, "a good question was given up"
+            self._given_up += 1
+            self._misfits += 1
+            assert self._given_up <= 2, "the ends of calls let no question finish"
+            self.void()
+            self.owes_decision = True
+            REACHED["question given up as no body is left"] += 1
+
+    def replied(self, intent_id, decision):
+        """Whether it counts. `decision` is None for an error or prose."""
+        asked = self.asked
+        if not self.is_open or asked.id != intent_id:
+            REACHED["reply to a void question"] += 1
+            return False
+        self.asked, self._overtaken = None, 0
+        is_late = self._truth.now - asked.at > _MAX_AGE_S
+        if decision is None:
+            return False
+        why = "too old" if is_late else self._misfit(asked, decision)
+        self._verdicts_owed[intent_id] = bool(why)
+        if why:
+            self._misfits += 1
+            self.owes_decision = True
+            REACHED[f"reply void: {why}"] += 1
+            return False
+        self._given_up = self._misfits = 0
+        REACHED["reply outlasts the end of another body's call"] += bool(asked.ended_on)
+        if decision.tool != "look_up":
+            self.pending.drop(asked.dropped)
+            self.pending.model_decided(intent_id, decision, asked.shown)
+        return True
+
+    def ruled(self, ruling):
+        is_void = self._verdicts_owed.pop(ruling.intent.id, None)
+        if is_void:
+            assert ruling.reason == "stale", f"a void reply was taken: {ruling.verdict}"
+        elif is_void is not None:
+            assert ruling.reason != "stale", f"a good reply was voided: {ruling.detail}"
+        self.pending.ruled(ruling)
+
+    def check_after_batch(self):
+        if self.is_open and not self._misfits:
+            assert not self.asked.bodies <= self.asked.ended_on, "a hopeless question goes on"
+
+    def check_not_starved(self):
+        """After a step at which a decision was due."""
+        truth, self.owes_decision = self._truth, False
+        has_body = any(node.is_available for node in truth.nodes.values())
+        if has_body and not (self.has_decided or self.is_open or truth.is_stopped):
+            self.pending.expire()
+            assert not self._is_wanted(), "a decision is due, and none starts"
+            REACHED["nothing to decide"] += 1
+
+    def _is_wanted(self):
+        return not self._has_model or self._truth.goal or +self.pending.counts
+
+    def _misfit(self, asked, decision):
+        body = decision.target_body
+        node = self._truth.nodes.get(body)
+        if node and node.is_available and body in asked.replaced_bodies:
+            return "its body was replaced"
+        concerned = {body}
+        if decision.action in ("finish", "give_up") and self._truth.task:
+            concerned = self.task_bodies or {"arm", "base", "lamp"}
+        if concerned & asked.ended_on:
+            return f"a call ended before a {decision.action}"
+        if any(not call.holds_body and call.command.body in concerned for call in asked.running):
+            return "an unknown call ended"
+        return ""
