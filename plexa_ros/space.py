@@ -12,6 +12,7 @@ from rclpy.context import Context
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.host import BodyHost
+from plexa_ros.bodies.twins import claimed_bodies
 from plexa_ros.brains.base import Brain
 from plexa_ros.core.errors import ConfigError, PlexaError, UnconfirmedStopError
 from plexa_ros.core.settings import Link, Settings, checked
@@ -181,7 +182,8 @@ class Space:
     def _open_parts(self, brain: Brain) -> Parts:
         self._listeners.start()
         self._resources.callback(self._listeners.close)
-        parts = Parts(self._settings, brain, python_rules=self._rules)
+        settings = self._settings.listing(body.name for body in self._bodies)
+        parts = Parts(settings, brain, python_rules=self._rules)
         parts.observers = [self._listeners.record]
         if self._hooks:
             parts.hooks = ApprovalHooks(self._hooks, self._hook_timeout_s)
@@ -202,6 +204,13 @@ class Space:
         if bodies := self._unhosted:
             self._unhosted, rate = [], self._settings.tick_hz
             host = BodyHost(self._context, bodies, namespace=self._namespace, tick_hz=rate)
+            place = self._context.get_domain_id(), host.node.get_namespace()
+            try:
+                names = [body.name for body in bodies]
+                self._resources.enter_context(claimed_bodies(*place, names, patience_s=0))
+            except ConfigError:
+                host.close()
+                raise
             self._hosts.append(self._resources.enter_context(host))
         return self._context
 

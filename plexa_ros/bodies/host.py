@@ -23,6 +23,7 @@ from plexa_ros.bodies.server import BodyServer
 from plexa_ros.bodies.wire import Wire
 from plexa_ros.core.errors import ConfigError, UnconfirmedStopError
 from plexa_ros.core.names import checked_body_name
+from plexa_ros.core.stops import SHUTTING_DOWN
 from plexa_ros.core.text import printable
 from plexa_ros.msg import SpaceStatus
 from plexa_ros.processes.output import output_that_never_waits
@@ -155,7 +156,7 @@ class BodyHost:
 
         def ask(server: BodyServer) -> None:
             if time.monotonic() < deadline:
-                server.stop("shutting down", partial(hear, server))
+                server.stop(SHUTTING_DOWN, partial(hear, server))
 
         def hear(server: BodyServer, stopped: bool, message: str) -> None:
             if stopped:

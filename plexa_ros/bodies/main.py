@@ -27,7 +27,7 @@ def _serve() -> None:
         return
     with (
         kept_to_localhost(file.localhost_only),
-        claimed_bodies(f"{domain}{namespace}", file.bodies),
+        claimed_bodies(domain, namespace, file.bodies),
         marked_as_local("bodies", namespace),
     ):
         if not isolation_hint() and RESTARTED not in given:  # after a death, no time is to be lost

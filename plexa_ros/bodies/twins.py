@@ -1,4 +1,4 @@
-"""Keeps a file's bodies from starting beside a running copy of themselves.
+"""Keeps a Space's bodies from starting beside a running copy of themselves.
 
 A second copy would make the first unavailable, and its start and its stop would reach the robot.
 """
@@ -22,16 +22,18 @@ _QUIET_S = 1.5  # time to discover a body, which publishes its state twice a sec
 
 
 @contextmanager
-def claimed_bodies(place: str, bodies: Collection[str]) -> Iterator[None]:
-    """Waits until no other process on this machine runs one of them. Raises ConfigError."""
+def claimed_bodies(
+    domain: int, namespace: str, bodies: Collection[str], patience_s: float = _PATIENCE_S
+) -> Iterator[None]:
+    """Waits until nothing else on this machine runs one of them. Raises ConfigError."""
     with ExitStack() as held:
 
         def take(body: str) -> bool:
-            holder = claim(f"body {body} in {place}")
+            holder = claim(f"body {body} in {domain}{namespace}")
             return holder is not None and bool(held.enter_context(holder))
 
         for body in sorted(bodies):  # in one order, so that two processes never block each other
-            _wait_for(body, "in another process on this machine", take)
+            _wait_for(body, "on this machine", take, patience_s)
         yield
 
 
@@ -51,16 +53,16 @@ def wait_for_silence(node: Node, bodies: Collection[str]) -> None:
         return False
 
     for body in bodies:
-        _wait_for(body, "elsewhere on the network", is_silent)
+        _wait_for(body, "elsewhere on the network", is_silent, _PATIENCE_S)
 
 
-def _wait_for(body: str, where: str, is_free: Callable[[str], bool]) -> None:
-    if is_free(body):
-        return
+def _wait_for(body: str, where: str, is_free: Callable[[str], bool], patience_s: float) -> None:
     taken = f"a body named {body} already runs {where}"
-    print(f"bodies: {taken}; waiting for it to end", file=sys.stderr, flush=True)
-    deadline = time.monotonic() + _PATIENCE_S
+    deadline, has_told = time.monotonic() + patience_s, False
     while not is_free(body):
-        if time.monotonic() > deadline:
+        if time.monotonic() >= deadline:
             raise ConfigError(f"{taken}: end it, or use another name or namespace")
+        if not has_told:
+            print(f"bodies: {taken}; waiting for it to end", file=sys.stderr, flush=True)
+            has_told = True
         time.sleep(_LOOK_S)

@@ -20,6 +20,7 @@ def run(args: argparse.Namespace) -> int:
     from plexa_ros.survey.comparison import ask_running_bodies, compare_names
     from plexa_ros.survey.inspection import Inspection
     from plexa_ros.survey.reach import compare_reach, survey
+    from plexa_ros.survey.sensing import listen_to_sensors
 
     inspection = Inspection(load_space_file(args.file))
     inspection.inspect_bodies()
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
             if is_compared := not graph.is_empty:
                 compare_names(inspection, graph)
                 compare_reach(inspection, seen)
+                listen_to_sensors(inspection, node, graph)
                 ask_running_bodies(inspection, node, graph)
         if (hint := isolation_hint()) and (inspection.problems or not is_compared):
             inspection.notes.append(hint)

@@ -5,11 +5,24 @@ Each is the address of an abstract socket, which needs no file and carries no da
 
 import errno
 import hashlib
+import os
 import socket
+from weakref import WeakSet
+
+_holders: WeakSet[socket.socket] = WeakSet()
+
+
+def _drop_inherited_claims() -> None:
+    """A forked worker that outlived its killed parent would keep that from starting again."""
+    for holder in list(_holders):
+        holder.close()
+
+
+os.register_at_fork(after_in_child=_drop_inherited_claims)
 
 
 def claim(name: str) -> socket.socket | None:
-    """The name is held until the socket is closed. None if another process holds it."""
+    """The name is held until the socket is closed. None if it is held already."""
     holder = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
     try:
         holder.bind(_address(name))
@@ -18,6 +31,7 @@ def claim(name: str) -> socket.socket | None:
         if error.errno != errno.EADDRINUSE:
             raise
         return None
+    _holders.add(holder)
     return holder
 
 

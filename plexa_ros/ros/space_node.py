@@ -20,6 +20,7 @@ from plexa_ros.core.intents import Intent, Result
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.reports import stats_report
+from plexa_ros.core.stops import SHUTTING_DOWN
 from plexa_ros.msg import Intent as IntentMessage
 from plexa_ros.msg import ToolResult
 from plexa_ros.processes.output import output_that_never_waits
@@ -37,7 +38,7 @@ from plexa_ros.ros.run_goal import RunGoalServer
 from plexa_ros.ros.thinking import Thinking
 from plexa_ros.srv import CallTool
 
-_SHUTDOWN = "the Space is shutting down"
+_SHUTDOWN = f"the Space is {SHUTTING_DOWN}"
 _STOP_WAIT_S = 4.0  # as long as a body's own process waits
 _LAST_WORDS_S = 0.15  # a subscriber drops what it has not yet taken from a publisher that leaves
 
@@ -83,6 +84,8 @@ class SpaceNode:
         self._intents = node.create_publisher(IntentMessage, names.INTENTS, names.STREAM_QOS)
         self._results = node.create_publisher(ToolResult, names.RESULTS, names.STREAM_QOS)
         self._observers = [*parts.observers, Logbook(node.get_logger()).record]
+        for kind, text in parts.troubles.items():
+            self._fault(kind, text)
         if parts.journal:
             self._observers.insert(0, parts.journal.record)
             parts.journal.on_error = lambda text: loop.post(partial(self._fault, "journal", text))

@@ -12,12 +12,14 @@ from plexa_ros.bodies.http_spec import HttpBodySpec
 from plexa_ros.brains.settings import BrainSettings, limits_for
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.settings import BodyName, Section, Settings
+from plexa_ros.core.shapes import Shape
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.urls import refuse_password
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.spacefile.document import Document, Location
 from plexa_ros.spacefile.reading import checked_document
+from plexa_ros.spacefile.safeguards import check_safeguards, declared_state
 
 BODIES_SETTINGS = ("tick_hz", "state_max_age_s", "localhost_only")  # their process needs these too
 _BRAIN_OVERRIDES = {"brain": "provider", "model": "model", "base_url": "base_url"}
@@ -61,6 +63,10 @@ class SpaceFile(Settings):
         return frozenset(self.bodies)
 
     @property
+    def state_shapes(self) -> Mapping[str, Mapping[str, Shape]]:
+        return declared_state(self.bodies)
+
+    @property
     def folder(self) -> Path:
         return self._document.path.absolute().parent
 
@@ -86,6 +92,11 @@ class SpaceFile(Settings):
                         if body != name:
                             cause = f"a body sees only its own state: write state.{name}.FIELD"
                             raise MisplacedError(("bodies", name, *location), cause)
+        return self
+
+    @model_validator(mode="after")
+    def _safeguards_can_work(self) -> "SpaceFile":
+        check_safeguards(self.bodies, self.field_max_age_s)
         return self
 
     def max_age_s(self, body: str, field: str) -> float:

@@ -8,7 +8,10 @@ from plexa_ros import Body, tool
 
 
 class Motor(Body):
-    def __init__(self, deeds, slow_to_stop_s=0.0, chatter=0):
+    def __init__(self, deeds, slow_to_stop_s=0.0, chatter=0, forks=False):
+        if forks and os.fork() == 0:  # as a driver's worker process would
+            time.sleep(100)
+            os._exit(0)
         self._deeds = Path(deeds)
         self._slow_to_stop_s = slow_to_stop_s
         self._chatter = chatter

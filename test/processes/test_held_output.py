@@ -1,6 +1,7 @@
 """Output that nobody takes, as after Ctrl-S, and a ROS_HOME that cannot be written."""
 
 import os
+import signal
 import subprocess
 import sys
 import termios
@@ -76,7 +77,7 @@ def test_a_held_terminal_delays_no_restart(terminal, robot, spawn):
     terminal.hold()
     spawn(*terminal.prefix, *robot.command())
 
-    os.kill(robot.pids()[0], 9)
+    os.kill(robot.pids()[0], signal.SIGKILL)
 
     robot.pids(at_least=2)
 

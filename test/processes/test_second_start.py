@@ -1,5 +1,6 @@
 """The same file is started twice."""
 
+import os
 import signal
 
 import pytest
@@ -10,7 +11,7 @@ from test.support.network import ACROSS_THE_CABLE, HOLDER, in_own_network, lay_c
 from test.support.waiting import PATIENCE_S, wait_until
 
 
-@pytest.mark.parametrize("way", ["plexa run", LAUNCH])
+@pytest.mark.parametrize("way", ["plexa run", "python", LAUNCH])
 def test_a_second_start_ends_whole_and_leaves_the_running_robot_alone(way, robot, spawn, probe):
     spawn(*robot.command(way))
     space = robot.set_moving(probe)
@@ -33,6 +34,14 @@ def test_a_second_bodies_process_starts_only_after_the_first_has_ended(robot, sp
     assert len(robot.pids()) == 1
 
     first.signal_group(signal.SIGINT)
+    robot.pids(at_least=2)
+
+
+def test_a_forked_worker_of_a_killed_body_does_not_block_the_restart(robot, spawn):
+    spawn(*robot.command(forks=True))
+
+    os.kill(robot.pids()[0], signal.SIGKILL)
+
     robot.pids(at_least=2)
 
 

@@ -50,4 +50,4 @@ def test_a_crash_of_the_bodies_process_is_named_and_the_space_goes_on(start_spac
     space = start_space(IDLE + "bodies: {fan: {class: 'my_fan:Fan'}}")
 
     space.process.wait_for_output("the bodies' process died (exit code 7)")
-    assert space.estop().success
+    assert "Did not confirm: fan" in space.estop().message
