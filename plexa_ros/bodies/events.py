@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from plexa_ros.bodies.outbox import MERGE_S, Letter, Outbox
+from plexa_ros.bodies.audience import Audience
+from plexa_ros.bodies.outbox import MAX_COUNT, MERGE_S, Letter, Outbox
 from plexa_ros.bodies.problems import Problems
 from plexa_ros.bodies.wire import Wire
 from plexa_ros.core.events import Priority
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.names import is_body_name
 from plexa_ros.msg import BodyEvent
+from plexa_ros.ros import names
 
 MAX_HOPS = 8
 _CRITICAL_REPEAT_S = 0.02  # only a flood, such as one at each tick, is worth any delay
@@ -24,6 +26,7 @@ _RETRY_S = 0.02
 class _Route:
     publisher: Any
     outbox: Outbox
+    audience: Audience
     listener: str
 
 
@@ -40,6 +43,7 @@ class EventSender:
             priority: _Route(
                 publisher,
                 Outbox(_CRITICAL_REPEAT_S if priority is Priority.CRITICAL else MERGE_S),
+                Audience(wire.node, names.of_events(priority), names.STATUS),
                 "the Space",
             )
             for priority, publisher in wire.events.items()
@@ -90,14 +94,16 @@ class EventSender:
         with self._lock:
             now = time.monotonic()
             for route in (*self._to_space.values(), *self._to_peers.values()):
-                if route.outbox:
+                if route.outbox or route.audience.copies:
                     route.outbox.expire(now)
-                    self._drain(route, now, everything)
+                    self._drain(route, now, everything, look=True)
 
     def _peer_route(self, peer: str) -> _Route:
         if peer not in self._to_peers:
             outbox = Outbox(_CRITICAL_REPEAT_S, _PEER_KEEP_S)
-            self._to_peers[peer] = _Route(self._wire.peer(peer), outbox, peer)
+            topics = names.of_body(peer, "peer"), names.of_body(peer, "state")
+            audience = Audience(self._wire.node, *topics, _PEER_KEEP_S)
+            self._to_peers[peer] = _Route(self._wire.peer(peer), outbox, audience, peer)
         return self._to_peers[peer]
 
     def _send(self, route: _Route, letter: Letter, merge: bool) -> None:
@@ -105,24 +111,18 @@ class EventSender:
         route.outbox.put(letter, now, merge=merge)
         self._drain(route, now)
 
-    def _drain(self, route: _Route, now: float, everything: bool = False) -> None:
+    def _drain(
+        self, route: _Route, now: float, everything: bool = False, look: bool = False
+    ) -> None:
         outbox = route.outbox
         is_heard = route.publisher.get_subscription_count() > 0
+        is_alive = route.listener in self._to_peers or self._wire.heartbeat.space_id is not None
+        for message in route.audience.owed(route.publisher, now, is_alive=is_alive, look=look):
+            self._publish(route, message)
         for letter in outbox.take(now, everything=everything) if is_heard else ():
-            if letter.priority is Priority.CRITICAL:
-                self._publish_state()
-            route.publisher.publish(
-                BodyEvent(
-                    header=self._wire.header(),
-                    body=self._body,
-                    type=letter.type,
-                    priority=letter.priority.value,
-                    payload_json=letter.payload_json,
-                    sequence=letter.sequence,
-                    hops=letter.hops,
-                    count=min(letter.count, 2**32 - 1),
-                )
-            )
+            message = self._message(letter)
+            self._publish(route, message)
+            outbox.dropped += route.audience.note_sent(message, letter.at)
         if dropped := outbox.dropped:
             outbox.dropped = 0
             why = "too many kinds were waiting" if is_heard else "it is not listening"
@@ -133,6 +133,23 @@ class EventSender:
             self._is_retry_set = True
             loop = self._wire.loop
             loop.post(lambda: loop.after(MERGE_S if is_heard else _RETRY_S, self._retry))
+
+    def _message(self, letter: Letter) -> Any:
+        return BodyEvent(
+            header=self._wire.header(),
+            body=self._body,
+            type=letter.type,
+            priority=letter.priority.value,
+            payload_json=letter.payload_json,
+            sequence=letter.sequence,
+            hops=letter.hops,
+            count=min(letter.count, MAX_COUNT),
+        )
+
+    def _publish(self, route: _Route, message: Any) -> None:
+        if message.priority == Priority.CRITICAL:
+            self._publish_state()
+        route.publisher.publish(message)
 
     def _retry(self) -> None:
         self._is_retry_set = False

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from plexa_ros.core.events import Priority
 
 MAX_WAITING = 256
+MAX_COUNT = 2**32 - 1  # what a message can carry
 MERGE_S = 0.1
 
 

@@ -13,6 +13,7 @@ from plexa_ros.bodies.scope import peer_hops
 from plexa_ros.bodies.worker import Worker
 from plexa_ros.core.events import Priority
 from plexa_ros.core.jsontext import load_object
+from plexa_ros.ros.resent import SeenEvents
 
 MAX_UNHANDLED = 1000
 
@@ -29,11 +30,12 @@ class PeerInbox:
         self._worker = worker
         self._admission = admission
         self._problems = problems
+        self._seen = SeenEvents()
         self._unhandled: deque[None] = deque()  # a count that two threads may change
         self._tasks: set[asyncio.Future[Any]] = set()
 
     def receive(self, message: Any) -> None:
-        if self._admission.stop_reason is not None:
+        if self._seen.is_repeat(message) or self._admission.stop_reason is not None:
             return
         try:
             payload = load_object(message.payload_json, "payload_json")

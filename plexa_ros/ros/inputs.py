@@ -19,6 +19,7 @@ from plexa_ros.msg import BodyEvent, ToolResult
 from plexa_ros.ros import messages, names
 from plexa_ros.ros.heartbeat import Heartbeat
 from plexa_ros.ros.loop import Loop, Reply
+from plexa_ros.ros.resent import RESENT, SeenEvents
 from plexa_ros.srv import Approve, GetStats, GetWorld, ReportBadOutcome, Stop, SubmitIntent
 
 
@@ -35,7 +36,7 @@ class Inputs:
         self._heartbeat = heartbeat
         self._stats = stats
         for priority in Priority:
-            on_event = partial(self._event, priority)
+            on_event = partial(self._event, priority, SeenEvents())
             loop.subscribe(node, BodyEvent, names.of_events(priority), names.STREAM_QOS, on_event)
         loop.subscribe(node, ToolResult, names.PROGRESS, names.STREAM_QOS, self._progress)
         loop.subscribe(node, String, names.GOAL, names.STREAM_QOS, self._goal)
@@ -49,9 +50,13 @@ class Inputs:
         ):
             loop.serve(node, kind, name, partial(_answer, handler))
 
-    def _event(self, priority: Priority, event: Any) -> None:
+    def _event(self, priority: Priority, seen: SeenEvents, event: Any) -> None:
+        if seen.is_repeat(event):
+            return
+        # Events that are sent again may have been merged, so a gap among them is no loss.
+        sequence = 0 if event.header.frame_id == RESENT else event.sequence
         sample = EventSample(
-            event.body, event.type, priority, event.payload_json, event.sequence, event.count or 1
+            event.body, event.type, priority, event.payload_json, sequence, event.count or 1
         )
         self._reactor.event(sample, time.monotonic())
 

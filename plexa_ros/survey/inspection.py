@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from plexa_ros.bodies.declared.spec import SENSOR_SILENT, DeclaredBodySpec
+from plexa_ros.bodies.declared.spec import CLOCK_SKEW, SENSOR_SILENT, DeclaredBodySpec
 from plexa_ros.bodies.declared.spec_parts import MisplacedError
 from plexa_ros.bodies.declared.state_shapes import typed_state_shapes
 from plexa_ros.bodies.from_file import body_class, declared_body, located
@@ -114,5 +114,9 @@ class Inspection:
 
     def _event(self, body: str, event: str) -> Iterator[str]:
         spec = self.file.bodies.get(body)
-        if isinstance(spec, DeclaredBodySpec) and event not in (*spec.events, SENSOR_SILENT):
+        if isinstance(spec, DeclaredBodySpec) and event not in (
+            *spec.events,
+            SENSOR_SILENT,
+            CLOCK_SKEW,
+        ):
             yield f"{body} has no event {event!r}{did_you_mean(event, spec.events)}"

@@ -56,6 +56,24 @@ def test_events_wait_for_a_space_that_comes_later(probe):
     assert [(each.type, each.sequence) for each in events] == [("built", 1), ("started", 2)]
 
 
+def test_a_peer_gets_once_what_only_a_recorder_heard_before_it_started(host, probe):
+    recorded = probe.collect(BodyEvent, "plexa/bodies/right/peer")
+    host(left := Peer("left"))
+    left.send_to_peer("right", "early")
+    wait_until(lambda: recorded)
+
+    host(right := Peer("right"))
+    wait_until(lambda: right.heard, what="the early event")
+    again = wait_until(lambda: recorded[1:])[0]
+    assert (again.header.frame_id, again.header.stamp) == ("resent", recorded[0].header.stamp)
+    once_more = probe.publisher(BodyEvent, "plexa/bodies/right/peer", subscribers=2)
+    once_more.publish(again)
+    once_more.publish(BodyEvent(body="left", type="late"))
+
+    wait_until(lambda: right.heard[-1][1] == "late")
+    assert [event_type for _, event_type, *_ in right.heard] == ["early", "late"]
+
+
 def test_a_link_carries_its_events_and_a_self_link_none(host, make_beats):
     left, right = Peer("left"), Peer("right")
     remote, _ = host(left, right)
