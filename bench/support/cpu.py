@@ -32,7 +32,9 @@ def compare(module, state, watched, target):
         processes = {"bare rclpy subscriber": start(stack, module, "subscribe")}
         for index, (label, text) in enumerate(bodies.items()):
             file = Path(folder) / f"{index}.yaml"
-            file.write_text(text.replace("base:", f"base{index}:").replace(".base.", f".base{index}."))
+            file.write_text(
+                text.replace("base:", f"base{index}:").replace(".base.", f".base{index}.")
+            )
             options = ("--ros-args", "-p", f"config:={file}")
             processes[label] = start(stack, "plexa_ros.bodies.main", *options)
         time.sleep(SETTLE_S)

@@ -25,6 +25,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from plexa_ros.core.delay import DelayMeter
+from plexa_ros.core.pacing import ReplyPacer
 
 Reply = Callable[[Any], None]
 Key = TypeVar("Key")
@@ -222,8 +223,17 @@ class Loop:
             kind, name, lambda *_: None, qos_profile=SERVICE_QOS, callback_group=_NO_EXECUTOR
         )
         handle: Any = service.handle
+        pacer, lock = ReplyPacer(), threading.Lock()
 
         def reply(header: Any, response: Any) -> None:
+            with lock:
+                delay = pacer.delay(header.request_id.sequence_number, time.monotonic())
+            if delay:
+                self.post(partial(self.after, delay, partial(send, header, response)))
+            else:
+                send(header, response)
+
+        def send(header: Any, response: Any) -> None:
             try:
                 service.send_response(response, header)
             except rcl.RCLError as error:  # the client is gone: ros2/rclpy#1136

@@ -46,6 +46,9 @@ def ask_running_bodies(inspection: Inspection, node: Node, graph: Graph) -> None
         found[1] for name in graph.services if (found := _BODY.fullmatch(graph.relative(name)))
     ]
     running = [name for name in running if name not in inspection.fields]
+    for name in running:
+        if graph.full(names.of_body(name, "stop")) not in graph.services:
+            inspection.without_stop_service.add(name)
     clients = {n: node.create_client(Discover, names.of_body(n, "discover")) for n in running}
     states = {
         n: Mailbox(node, BodyState, names.of_body(n, "state"), names.NEWEST_QOS) for n in running

@@ -6,7 +6,9 @@ from array import array
 import pytest
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import OccupancyGrid
-from sensor_msgs.msg import Temperature
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import LaserScan, Temperature
 from std_msgs.msg import Int32
 
 from plexa_ros.core.events import Priority
@@ -80,6 +82,7 @@ def driving(probe, serve):
         laser, commands = Laser(probe.node, metres), probe.collect(Twist, "cmd_vel")
         base = serve(GUARDED)
         base.critical = base.events(Priority.CRITICAL)
+        base.high = base.events(Priority.HIGH)
         wait_until(lambda: base.state.get("front_m"))
         assert base.call(tool, call_id="go").status == "running"
         wait_until(lambda: commands)
@@ -106,6 +109,17 @@ def test_a_silent_or_frozen_sensor_is_stale_raises_an_event_and_stops(driving, f
     assert "state.base.front_m is stale" in base.end_of("go").message
     assert wait_until(lambda: base.critical)[0].type == "sensor_silent"
     wait_until(lambda: commands[-1] == Twist() and base.ages["front_m"] > 1)
+
+
+def test_messages_that_cannot_be_decoded_count_as_silence(probe, driving):
+    laser, base, _ = driving()
+    garbler = probe.publisher(LaserScan, "scan", qos_profile_sensor_data)
+    whole = serialize_message(LaserScan(ranges=[2.0] * 8))
+    probe.node.create_timer(0.005, lambda: [garbler.publish(whole[:n]) for n in (8, 40)])
+    laser.metres = None
+
+    assert "state.base.front_m is stale" in base.end_of("go").message
+    assert not [event for event in base.high if event.type == "tick_failed"]
 
 
 def test_no_valid_ray_stops_it_too(driving):

@@ -10,25 +10,29 @@ from test.support.waiting import wait_until
 
 CROWD = 50
 LIGHT = IDLE + "bodies: {light: {class: 'plexa_ros.examples.light:Light'}}\n"
-ROOMY = QoSProfile(depth=100)  # a client's queue also receives the replies to the others
 
 
-def test_every_request_of_a_crowd_is_answered(start_space, probe):
+def test_each_of_a_crowd_of_stock_clients_is_answered(start_space, probe):
     start_space(LIGHT, bodies=["light"])
 
-    for kind, name, count in [
-        (SubmitIntent, names.SUBMIT_INTENT, CROWD),
-        (Approve, names.APPROVE, 2),
-        (Trigger, names.ESTOP, 2),
-        (CallTool, names.of_body("light", "call_tool"), 2),
-        (Discover, names.of_body("light", "discover"), 2),
-        (Stop, names.of_body("light", "stop"), 2),
+    ask_at_once(probe, SubmitIntent, names.SUBMIT_INTENT, clients=CROWD)
+
+
+def test_every_service_queues_a_burst(start_space, probe):
+    start_space(LIGHT, bodies=["light"])
+
+    for kind, name in [
+        (Approve, names.APPROVE),
+        (Trigger, names.ESTOP),
+        (CallTool, names.of_body("light", "call_tool")),
+        (Discover, names.of_body("light", "discover")),
+        (Stop, names.of_body("light", "stop")),
     ]:
-        ask_at_once(probe, kind, name, count)
+        ask_at_once(probe, kind, name, clients=2, qos_profile=QoSProfile(depth=CROWD))
 
 
-def ask_at_once(probe, kind, name, count):
-    clients = [probe.node.create_client(kind, name, qos_profile=ROOMY) for _ in range(count)]
-    wait_until(lambda: all(client.service_is_ready() for client in clients))
-    futures = [client.call_async(kind.Request()) for client in clients * (CROWD // count)]
+def ask_at_once(probe, kind, name, clients, **options):
+    askers = [probe.node.create_client(kind, name, **options) for _ in range(clients)]
+    wait_until(lambda: all(asker.service_is_ready() for asker in askers))
+    futures = [asker.call_async(kind.Request()) for asker in askers * (CROWD // clients)]
     wait_until(lambda: all(future.done() for future in futures), what=name)

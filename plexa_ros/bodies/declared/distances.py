@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ class Distances:
             if message is not origin.message or transform != mount.transform:
                 found = self._look(origin.message, mount.transform)
             seen[origin] = origin.message, mount.transform, found
-            if len(origins) == 1 or any(s.covered.any() or s.metres.size for s in found):
+            if len(origins) == 1 or any(sight.is_aimed for sight in found):
                 times.append(min(origin.valid_at(self._spec.latched), mount.at))
         self._seen = seen
         value = self._value([found for _, _, found in seen.values()])
@@ -89,4 +90,4 @@ class Distances:
 
 
 def _is_covered(found: Sequence[Sight]) -> bool:
-    return bool(reduce(np.logical_or, [sight.covered for sight in found]).all())
+    return not reduce(and_, [sight.uncovered for sight in found])

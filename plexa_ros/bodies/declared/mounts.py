@@ -6,7 +6,7 @@ from plexa_ros.core.errors import DataError
 from plexa_ros.core.frames import Placement
 from plexa_ros.ros.transforms import Transforms
 
-SETTLE_S = 2.0  # after a sensor's first message, for its mount to arrive too
+SETTLE_S = 3.5  # from a sensor's first message, for its mount: discovery alone may take three
 _BASES = ("base_link", "base_footprint")  # REP 105 and REP 120
 _STRAIGHT_DEG = 5
 

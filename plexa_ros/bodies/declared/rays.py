@@ -9,6 +9,8 @@ import numpy as np
 from plexa_ros.bodies.declared.spec import Arc, StateSpec
 from plexa_ros.core.frames import Transform
 
+_NAN = np.float32("nan")
+_ABOVE_ZERO = 1e-30
 _SLICE_DEG = 0.5  # an arc is judged in slices of at most this width
 _SEAM_DEG = 1.5  # at each end of a scan: a full turn often lacks a ray or two
 _LEAST_UPRIGHT = 0.5  # the cosine of the steepest tilt at which a sensor still looks around
@@ -22,7 +24,8 @@ class Rays(NamedTuple):
 
 class Sight(NamedTuple):
     metres: Any  # the readable distances
-    covered: Any  # for each slice of the arc, whether a ray points there
+    uncovered: int  # a flag for each slice of the arc that no ray points to
+    is_aimed: bool  # some ray points into the arc, or ends in it
     is_readable: bool  # in the part that is covered
 
 
@@ -37,18 +40,18 @@ def rays_of(message: Any, spec: StateSpec) -> Rays:
     given = np.asarray(given, np.float32)
     most = most if most > 0 else math.inf
     # Many drivers send 0 for a ray that failed, and some of them give a range_min of 0.
-    is_reading = given > 0 if is_scan or least > 0 else given >= 0
-    is_reading &= (given >= spec.ignore_below_m) & (given <= most)
-    metres = np.where(is_reading, given, np.float32("nan"))
-    metres[(metres < least) | (given == -math.inf)] = 0
-    metres[given == math.inf] = most if spec.no_return == "clear" else math.nan
+    lowest = max(spec.ignore_below_m, _ABOVE_ZERO if is_scan or least > 0 else 0)
+    metres = np.where((given >= lowest) & (given <= most), given, _NAN)
+    metres[metres < least] = 0
+    metres[given == -math.inf] = 0
+    metres[given == math.inf] = most if spec.no_return == "clear" else _NAN
     return Rays(metres, first, step)
 
 
 def whole_sight(rays: Rays, spec: StateSpec) -> Sight:
     is_blind = np.isnan(rays.metres)
     is_readable = _is_readable(is_blind, abs(math.degrees(rays.step)), spec)
-    return Sight(rays.metres[~is_blind], np.True_, is_readable)
+    return Sight(rays.metres[~is_blind], 0, True, is_readable)
 
 
 def sights(rays: Rays, mount: Transform, arcs: list[Arc], spec: StateSpec) -> list[Sight]:
@@ -71,7 +74,8 @@ def sights(rays: Rays, mount: Transform, arcs: list[Arc], spec: StateSpec) -> li
             counts = counts | _is_within(bearings, arc)
         is_slice_blind = covered & is_blind[ray_of_slice] if len(is_blind) else covered
         is_readable = _is_readable(is_slice_blind, _width(arc) / len(covered), spec)
-        found.append(Sight(metres[counts & ~is_blind], covered, is_readable))
+        uncovered = int.from_bytes((~covered).tobytes(), "big")
+        found.append(Sight(metres[counts & ~is_blind], uncovered, bool(counts.any()), is_readable))
     return found
 
 

@@ -47,7 +47,7 @@ class Readings:
         self._reducers: dict[str, Reducer] = {}
         self._measured_at: dict[str, float] = {}  # infinite for a value that does not age
         self._unshared: set[str] = set()
-        self._unsettled: set[str] = set()  # these wait for TF, and not only for their own topic
+        self.unsettled: set[str] = set()  # these have messages, and wait for something else
         self.specs = specs
         self._frame = frame
         self.max_ages = max_ages
@@ -78,7 +78,7 @@ class Readings:
             if now < topic.due or (watched_only and topic.longest_rest):
                 continue
             began = time.thread_time()
-            if topic.sensor.refresh(node, now) or not self._unsettled.isdisjoint(topic.fields):
+            if topic.sensor.refresh(node, now) or not self.unsettled.isdisjoint(topic.fields):
                 for name in topic.fields:
                     self._measure(name, topic.sensor, now)
                 topic.due = now + min((time.thread_time() - began) / _CPU_SHARE, topic.longest_rest)
@@ -127,8 +127,8 @@ class Readings:
         origins = [each for each in sensor.origins.values() if spec.source in (None, each.frame)]
         if origins:
             measurement = self._reducers[name].measure(origins, now)
-            is_unsettled = spec.arcs and (measurement is None or measurement.fault)
-            (self._unsettled.add if is_unsettled else self._unsettled.discard)(name)
+            is_unsettled = measurement.fault if measurement else spec.arcs
+            (self.unsettled.add if is_unsettled else self.unsettled.discard)(name)
             self._store(name, measurement)
         elif now - next(iter(sensor.origins.values())).first_heard_at > SETTLE_S:
             heard = ", ".join(sorted({repr(each.frame) for each in sensor.origins.values()})[:8])

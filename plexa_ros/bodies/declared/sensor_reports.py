@@ -29,7 +29,7 @@ class SensorReports:
         """Of the fields that the body's own conditions watch."""
         readings = self._readings
         silent = set(self._watched & (stale | readings.faults.keys()))
-        for field in self._watched.difference(readings.values):
+        for field in self._watched.difference(readings.values, readings.unsettled):
             if running_s > DISCOVERY_S + readings.max_ages[field]:
                 silent.add(field)
         for field in sorted(silent.difference(self._silent)):

@@ -110,7 +110,10 @@ class Sensor:
             return False
         # A message that its publisher kept for late joiners is older than its arrival says.
         age = max(time.time() - sample.sent, 0) if was_kept else sample.age(origin.delay)
-        message = deserialize_message(sample.raw, self._kind)
+        try:
+            message = deserialize_message(sample.raw, self._kind)
+        except (RuntimeError, ValueError):  # as from another distro's version of the type
+            return False  # its fields go stale, and the tick that would notice must go on
         if not self._is_repeat(origin.message, message):
             origin.at = now - age
         origin.message, origin.sent, origin.sender = message, sample.sent, sample.sender

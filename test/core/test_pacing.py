@@ -1,0 +1,20 @@
+from plexa_ros.core.pacing import ReplyPacer
+
+
+def test_ten_busy_clients_are_never_slowed():
+    pacer = ReplyPacer()
+    requests = [
+        (start + n, n / 1000) for n in range(500) for start in (1, 1, 1, 2, *range(5, 60, 10))
+    ]
+
+    assert not any(pacer.delay(*request) for request in requests)
+
+
+def test_a_crowd_is_spaced_out_within_a_bound_and_then_forgotten():
+    pacer = ReplyPacer()
+
+    delays = [pacer.delay(1, 0) for _ in range(1000)]
+
+    assert delays[:11] == [0] * 10 + [0.02]
+    assert 2.9 < max(delays) <= 3
+    assert pacer.delay(1, 4) == 0
