@@ -7,6 +7,8 @@ import pytest
 from sensor_msgs.msg import LaserScan, Range
 from std_msgs.msg import Float64MultiArray
 
+from plexa_ros.bodies.declared.reducers import reader
+from plexa_ros.bodies.declared.spec import StateSpec
 from test.declared.test_reducers import read
 
 NAN, INF = math.nan, math.inf
@@ -86,6 +88,26 @@ def test_the_file_can_describe_a_sensors_habits():
     assert front(sweep(strut=(0, 2, 0.05)), ignore_below_m=0.1) == 3
     assert front(sweep(open=(-40, 40, INF))) == 8
     assert front(sweep(covered=(-40, 40, INF)), no_return="unknown") is None
+
+
+def test_a_lidar_that_measures_echoes_has_not_seen_where_it_got_none():
+    message = sweep(black_box=(-20, 20, INF))
+    message.intensities = [0.0] * 360  # as from a simulator
+    assert front(message) == 3
+
+    message.intensities = [47.0 * (metres < INF) for metres in message.ranges]
+    assert front(message) is None
+    assert front(message, no_return="clear") == 3
+
+
+def test_a_lidar_that_gets_covered_does_not_see_open_space():
+    nearest = reader(
+        LaserScan, StateSpec(topic="t", type="sensor_msgs/LaserScan", reduce="min"), ()
+    )
+    before, covered = sweep(), sweep(cloth=(0, 360, INF))
+    before.intensities, covered.intensities = [47.0] * 360, [0.0] * 360
+
+    assert [nearest(before), nearest(covered)] == [3, None]
 
 
 def test_a_range_sensor_sees_only_its_cone():

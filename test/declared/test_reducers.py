@@ -103,3 +103,23 @@ def test_an_event_rises_on_the_edge_and_again_only_after_it_has_cleared():
     scopes = [Scope(state={"b": Reading({"m": m})}) for m in metres]
 
     assert [second for second, scope in enumerate(scopes) if watch.rises(scope, second)] == [1, 13]
+
+
+TF = {"from": "map", "to": "base_link"}
+SCAN = {"topic": "scan", "type": "sensor_msgs/LaserScan"}
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [
+        ({"topic": "scan"}, "needs `topic` and `type`, or else `tf`"),
+        ({"tf": TF, "latched": True}, "cannot be used with `tf`"),
+        ({"tf": {"from": "/map", "to": "map"}}, "the same frame"),
+        ({"tf": {"from": "", "to": "map"}}, "is no frame"),
+        (SCAN | {"reduce": "min", "frame": "base_link"}, "is for arcs and sectors"),
+        (SCAN | {"field": "intensities", "no_return": "unknown"}, "needs the distances"),
+    ],
+)
+def test_keys_that_could_have_no_effect_are_refused(options, error):
+    with pytest.raises(ValueError, match=error):
+        StateSpec(**options)

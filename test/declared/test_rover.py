@@ -9,6 +9,7 @@ import pytest
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from trajectory_msgs.msg import JointTrajectory
 
+from plexa_ros.bodies.declared.spec import StateSpec
 from plexa_ros.bodies.declared.templates import filled, trial_arguments
 from plexa_ros.bodies.from_file import build_body
 from plexa_ros.cli.main import main
@@ -166,6 +167,7 @@ def test_an_action_presets_goal_fills_the_standard_message_in_it(preset, body, n
     [
         ("conditions", "conditions.yaml"),
         ("space-file", "balancer_with_rules.yaml"),
+        ("sensors", "sensors.yaml"),
         ("yaml-bodies", "base.yaml"),
     ],
 )
@@ -176,3 +178,8 @@ def test_a_documented_file_passes_the_check(check, tmp_path, page, name):
 def test_the_reference_has_every_key_of_a_space_file():
     page = (ROOT / "docs/space-file.md").read_text()
     assert [key for key in SpaceFile.model_fields if f"`{key}`" not in page] == []
+
+
+def test_the_manual_of_sensors_has_every_key_of_a_state_field():
+    page = (ROOT / "docs/sensors.md").read_text()
+    assert [key for key in StateSpec.model_fields if not re.search(rf"`{key}[`:]", page)] == []

@@ -9,7 +9,7 @@ import numpy as np
 
 from plexa_ros.bodies.declared.measurement import MAX_SOURCES, Measurement, Origin
 from plexa_ros.bodies.declared.mounts import Mounts
-from plexa_ros.bodies.declared.rays import Sight, rays_of, sights, whole_sight
+from plexa_ros.bodies.declared.rays import Sight, has_echoes, rays_of, sights, whole_sight
 from plexa_ros.bodies.declared.spec import StateSpec
 from plexa_ros.bodies.declared.summary import rounded
 from plexa_ros.core.errors import DataError
@@ -22,6 +22,7 @@ class Distances:
         self._spec = spec
         self._mounts = mounts
         self._arcs = spec.arcs
+        self._no_return = spec.no_return
         self._seen: dict[Origin, tuple[Any, Transform, list[Sight]]] = {}
 
     def __call__(self, message: Any) -> Any:
@@ -58,7 +59,10 @@ class Distances:
             if not _is_covered(found):
                 yield f"{what} is unknown, since no sensor covers the whole arc"
             elif not all(sight.is_readable for sight in found):
-                yield f"{what} is unknown at present, since too many of its rays have no reading"
+                yield (
+                    f"{what} is unknown at present, since too many of its rays have no reading. "
+                    "If that is normal here, see `max_blind_deg` and `no_return` in docs/sensors.md"
+                )
 
     def _mount(self, origin: Origin, now: float) -> Placement | None:
         if self._mounts is None or not self._arcs:
@@ -66,7 +70,10 @@ class Distances:
         return self._mounts.of(origin.frame, now - origin.first_heard_at)
 
     def _look(self, message: Any, mount: Transform) -> list[Sight]:
-        rays = rays_of(message, self._spec)
+        # A real lidar also gets no echo from what is dark, shiny or too near, or covers it whole.
+        if self._no_return is None and has_echoes(message):
+            self._no_return = "unknown"
+        rays = rays_of(message, self._spec, is_inf_clear=self._no_return != "unknown")
         if not self._arcs:
             return [whole_sight(rays, self._spec)]
         return sights(rays, mount, list(self._arcs.values()), self._spec)

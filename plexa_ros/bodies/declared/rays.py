@@ -29,8 +29,8 @@ class Sight(NamedTuple):
     is_readable: bool  # in the part that is covered
 
 
-def rays_of(message: Any, spec: StateSpec) -> Rays:
-    """By REP 117: -inf is too near to measure, and +inf is clear as far as the sensor sees."""
+def rays_of(message: Any, spec: StateSpec, is_inf_clear: bool) -> Rays:
+    """By REP 117: -inf is too near to measure, and +inf is no return."""
     if is_scan := hasattr(message, "ranges"):
         given, least, most = message.ranges, message.range_min, message.range_max
         first, step = message.angle_min, message.angle_increment
@@ -43,9 +43,15 @@ def rays_of(message: Any, spec: StateSpec) -> Rays:
     lowest = max(spec.ignore_below_m, _ABOVE_ZERO if is_scan or least > 0 else 0)
     metres = np.where((given >= lowest) & (given <= most), given, _NAN)
     metres[metres < least] = 0
-    metres[given == -math.inf] = 0
-    metres[given == math.inf] = most if spec.no_return == "clear" else _NAN
+    if np.isinf(given).any():
+        metres[given == -math.inf] = 0
+        metres[given == math.inf] = most if is_inf_clear else _NAN
     return Rays(metres, first, step)
+
+
+def has_echoes(message: Any) -> bool:
+    intensities = getattr(message, "intensities", ())
+    return bool(len(intensities) and np.any(np.asarray(intensities) > 0))
 
 
 def whole_sight(rays: Rays, spec: StateSpec) -> Sight:

@@ -65,7 +65,7 @@ class StateSpec(Section):
     max_blind_deg: float = Field(10, ge=0, le=360)
     min_readable: float = Field(0.5, ge=0, le=1)
     ignore_below_m: float = Field(0, ge=0)
-    no_return: Literal["clear", "unknown"] = "clear"
+    no_return: Literal["clear", "unknown"] | None = None
     max_age_s: Positive | None = None
     latched: bool = False
 
