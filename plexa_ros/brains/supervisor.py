@@ -37,17 +37,18 @@ class Supervisor:
         self._usage = brain.usage
         self._failures = 0  # in a row
         self._paused_until = 0.0
-        self._attempt: asyncio.Task[Answer | None] | None = None
+        self._probe: asyncio.Task[Answer | None] | None = None
         self._threads = threading.Semaphore(_MAX_BLOCKED_THREADS)
 
     async def answer(self, question: Question) -> Answer:
         fallback = self._brain.fallback
         if fallback is None:
             return await self._ask(question)
-        if self._attempt is None or self._attempt.done():
-            # After a failure it is out of the decision's way, so that the fallback answers at once.
-            self._attempt = asyncio.ensure_future(self._try(question))
-            if not self._failures and (first := await self._in_time(self._attempt, question)):
+        if self._probe is None or self._probe.done():
+            if self._failures:
+                # Out of the decision's way: a server that hangs would make every answer stale.
+                self._probe = asyncio.ensure_future(self._try(question))
+            elif first := await self._try_in_time(question):
                 return first
         try:
             answer = await fallback.answer(question)
@@ -101,18 +102,16 @@ class Supervisor:
         except BrainError:
             return None  # counted, and the fallback answers
 
-    async def _in_time(
-        self, attempt: "asyncio.Task[Answer | None]", question: Question
-    ) -> Answer | None:
-        """A late attempt goes on, since that may be what loads the model or fills its cache."""
+    async def _try_in_time(self, question: Question) -> Answer | None:
+        attempt = asyncio.ensure_future(self._try(question))
         try:
             await asyncio.wait([attempt], timeout=question.max_age_s)
         except asyncio.CancelledError:
-            self._attempt = None
             attempt.cancel()
             raise
         if attempt.done():
             return attempt.result()
+        self._probe = attempt  # it goes on, since it may be loading the model or filling its cache
         self._usage.last_error = self._too_slow(question.max_age_s)
         raise BrainError(self._usage.last_error)  # this question is too old for the fallback too
 

@@ -1,6 +1,7 @@
 """A server that is down, slow, busy or wrong."""
 
 import time
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -159,6 +160,28 @@ def test_the_fallback_answers_at_once_while_the_first_brain_is_tried_aside(serve
         assert len(server.questions) == 2
         held.release()
         wait_until(lambda: not asker.ask().from_fallback)
+
+
+def test_a_reply_that_is_too_late_to_run_is_a_failure_until_one_comes_in_time(server):
+    late, asked = Held(SPIN), replace(question(), max_age_s=0.5)
+    server.say(late)
+    with asker_of(server, fallback=HALT) as asker:
+        assert "max_decision_age_s (0.5)" in str(asker.ask(asked))
+        assert asker.ask(asked).from_fallback
+        late.release()
+        wait_until(lambda: asker.brain.stats()["errors"] == 1)
+        assert asker.ask(asked).from_fallback
+        wait_until(lambda: not asker.ask().from_fallback)
+
+
+def test_an_overtaken_call_is_no_reason_for_the_fallback(server):
+    server.say(HANG)
+    with asker_of(server, fallback=HALT) as asker:
+        cancel = asker.worker.ask(question(), lambda _: None)
+        wait_until(lambda: server.questions)
+        cancel()
+        assert not asker.ask().from_fallback
+        wait_until(server.questions[0].hung_up.is_set)
 
 
 def test_a_bad_reply_is_not_the_fallbacks_business(server):
