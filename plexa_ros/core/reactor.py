@@ -17,10 +17,11 @@ from plexa_ros.core.errors import DataError, Rejection
 from plexa_ros.core.events import Priority
 from plexa_ros.core.gate import Gate
 from plexa_ros.core.inbox import EventSample, Inbox
-from plexa_ros.core.intents import Decision, Intent, Ruling, Source
+from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
 from plexa_ros.core.outbox import Outbox
 from plexa_ros.core.recall import Recall
 from plexa_ros.core.settings import MAX_GOAL_CHARS, Settings
+from plexa_ros.core.settling import SETTLE_WITHIN_S, Settling
 from plexa_ros.core.situation import Situation
 from plexa_ros.core.task import Ending, Task, starts_next_step
 from plexa_ros.core.world import KnownBody, Senses, World
@@ -58,6 +59,7 @@ class Reactor:
         )
         self.dispatcher.goal = self._standing_goal = settings.goal
         self.typos: Sequence[str] = ()
+        self._settling = Settling(world)
         self._brain_conditions = brain_conditions
         self._started_at = self._watch_at = now
         self._audit_at = now + _AUDIT_WITH_NO_BODY_S
@@ -72,9 +74,14 @@ class Reactor:
             self._watch_at = now + WATCH_PERIOD_S
             self._watch(now)
         self._absorb_outcomes(now)
-        if now >= self.decider.schedule.due and self.decider.can_start:
-            self._check_task(now)
-            self.decider.start(now)
+        schedule = self.decider.schedule
+        if now < schedule.due or not self.decider.can_start:
+            return
+        if self._settling.bodies_behind(now) and schedule.postpone(SETTLE_WITHIN_S, now):
+            return  # "pick succeeded" beside an empty hand would bring the same call again
+        self._check_task(now)
+        self._absorb_outcomes(now)
+        self.decider.start(now)
 
     def take_effects(self, now: float) -> list[Effect]:
         self._absorb_outcomes(now)
@@ -207,6 +214,8 @@ class Reactor:
         outcomes, decider = self.outbox.outcomes, self.decider
         while outcomes:
             outcome = outcomes.popleft()
+            if isinstance(outcome, Result):
+                self._settling.call_ended(outcome.intent.target_body, now)
             decider.absorb(outcome, now)
             task = decider.task
             if task and task.owns(outcome):
@@ -226,7 +235,11 @@ class Reactor:
 
     def _check_task(self, now: float) -> None:
         task = self.decider.task
-        if task and (ending := task.check(self.world.state(now), now)):
+        if task is None:
+            return
+        watched = {body for body, _ in task.success_when.state} if task.success_when else set()
+        is_settled = watched.isdisjoint(self._settling.bodies_behind(now))
+        if ending := task.check(self.world.state(now), is_settled, now):
             self.end_task(ending, now)
 
     def _awaits_listed_bodies(self, now: float) -> bool:

@@ -46,6 +46,10 @@ class StateTracker:
             self._reading = Reading(self._values, stale)
         return self._reading
 
+    def has_field_measured(self, after: float, before: float) -> bool:
+        ages = (self._ages.get(name, 0) for name in self._values)
+        return any(after < self._sent_at - age < before for age in ages)
+
     def _stale(self, suspects: Iterable[str], age: float) -> frozenset[str]:
         return frozenset(
             name

@@ -46,8 +46,8 @@ class Task:
             return Rejection("invalid_intent", f"the task is not done: {why}")
         return None
 
-    def check(self, state: Mapping[str, Reading], now: float) -> Ending | None:
-        if self.success_when and self.objection_to_finishing(state) is None:
+    def check(self, state: Mapping[str, Reading], is_settled: bool, now: float) -> Ending | None:
+        if is_settled and self.success_when and self.objection_to_finishing(state) is None:
             return Ending(True, f"{self.success_when.text} holds")
         if now - self.started_at >= self.timeout_s:
             why = self._unmet(state)

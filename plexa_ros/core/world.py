@@ -95,6 +95,13 @@ class World:
         self.refresh(name, now)
         return tracker.reading(now)
 
+    def has_field_measured(self, name: str, after: float, before: float, now: float) -> bool:
+        """Whether the newest value of any field dates from between those times."""
+        if name not in self._trackers:
+            return False
+        self.refresh(name, now)
+        return self._trackers[name].has_field_measured(after, before)
+
     def _allowed(self, name: str, tools: Mapping[str, Tool]) -> dict[str, Tool]:
         return {key: tool for key, tool in tools.items() if self._settings.allows(f"{name}.{key}")}
 

@@ -41,6 +41,7 @@ MUST_REACH = (
     "question given up as no body is left",
     "approval voided by the end of a call",
     "nothing to decide",
+    "decision waits for newer state",
     "decision with no goal",
     "sent for the rules",
     "event waits for its turn",

@@ -1,9 +1,11 @@
 """A reply runs only in the moment that it was made for, and nothing is asked for nothing."""
 
+import json
 import time
 
 import pytest
 
+from test.cli.command import plexa
 from test.support.model_server import HANG, WAIT, Held, call
 from test.support.space_files import asking
 from test.support.waiting import wait_until
@@ -30,6 +32,22 @@ def test_a_model_slower_than_the_interval_sends_a_command_once(start_space, cart
     wait_until(lambda: len(cart.calls) > 1 or any(i.verdict == "wait" for i in space.intents))
     assert cart.called == [("hold", {})]
     assert model.prompts[-1].count("cart.hold") == 1
+
+
+def test_a_step_is_not_repeated_on_state_from_before_its_end(start_space, cart):
+    def level(_):
+        cart.state = {"angle": 1.0}  # its timer publishes that a little later
+        return {"status": "succeeded"}
+
+    cart.answers["reset"] = level
+    rule = {"when": "goal != '' and state.cart.angle == 0", "tool": "cart.reset"}
+    brain = {"provider": "rules", "rules": [rule, {"action": "finish"}]}
+    space = start_space(json.dumps({"brain": brain}), bodies=["cart"])
+    wait_until(lambda: space.world()["bodies"]["cart"]["state"] == {"angle": 0})
+
+    plexa("do", "Level the cart.")
+
+    assert cart.called == [("reset", {})]
 
 
 def test_with_no_goal_only_an_urgent_event_calls_the_model(start_space, cart, model):

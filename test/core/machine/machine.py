@@ -32,7 +32,7 @@ _STATUSES = ("succeeded", "succeeded", "running", "running", "failed", "vetoed",
 _READINGS = (0, 0.25, 2, 2, 2, 6, 9, math.nan, None, "freezes", "lags")
 _EVENTS = ("hit", "heat", "slip", "warm", "low", "burst")
 _STEERING = ("work", "sleep", "", "task", "task", "cancel", "cancel call")
-_ENDINGS = ("succeeded", "succeeded", "failed", "unknown")
+_ENDINGS = ("succeeded", "succeeded", "lags", "unknown")
 _SLOW_REPLIES = ("again", "again", "cancel", "finish", "give up", "wait", ("lamp.glow", {}))
 _REACTIONS = (*scene.PLAIN_CALLS[::2], scene.CALLS_TO_APPROVE[0], scene.BAD_CALLS[0])
 _AGO = (0, 0, 0, 1, 2)  # how far from the newest
@@ -94,10 +94,13 @@ class ReactorMachine(Host):
         if reply in ("finish", "give up") and not self.oracle.task:
             self.operator_steers("task")
         self.brain_replies((call, 0))
+        if ending == "lags":
+            self.state_changes(("base", "freezes", False))
+            self.pass_time(_TICK_S)
         if ending == "unknown":  # the question sees it as unknown, and then it ends with no result
             self._end_calls(ending)
             self.brain_replies(("error", 0))
-        self._end_calls("failed" if ending == "unknown" else ending)
+        self._end_calls("failed" if ending in ("unknown", "lags") else ending)
         self.brain_replies((call if reply == "again" else reply, 0))
 
     @rule([1, 1, 3])

@@ -92,6 +92,10 @@ MUTATIONS = {
         "only the task's bodies": ("task.bodies or self.ended_on", "self.ended_on"),
         "a task with no call yet": ("task.bodies or self.ended_on", "task.bodies"),
     },
+    "settling.py": {
+        "the wait for state ends": ("if now - at < SETTLE_WITHIN_S", "if True"),
+        "no wait for a slow field": ("body, at - SETTLE_WITHIN_S, at", "body, -1, at"),
+    },
     "task.py": {"a void takes no step": ("self.steps -= not is_new", "pass")},
     "reactions.py": {
         "other bodies' events stay": ("if decision.target_body and sources:", "if False:"),
@@ -111,6 +115,7 @@ MUTATIONS = {
     },
     "reactor.py": {
         "stop voids": ('self._void_pending(Rejection("stopped", reason))', "pass"),
+        "state settles": ("if self._settling.bodies_behind(now) and", "if False and"),
         "stop cancels": ("self.calls.cancel(call, reason, now)", "pass"),
         "goal voids": ('self._void_pending(Rejection("stale", "the goal changed"))', "pass"),
         "restart voids": ("self.dispatcher.void_approvals(why, name)", "pass"),

@@ -1,11 +1,13 @@
 """Judges when the brain is asked, and which of its replies may count."""
 
+import math
 from dataclasses import dataclass, field
 
 from test.core.machine.pending import Pending, urgent
 from test.core.machine.truth import REACHED
 
 _MAX_AGE_S = 2
+_SETTLE_S = 0.5
 
 
 @dataclass
@@ -32,6 +34,9 @@ class Questions:
         self._verdicts_owed = {}  # whether each reply is void
         self.pending = Pending(truth)
         self.asked = None
+        self._ended_at = {}
+        self._postponed_at = self._last_postponed_at = math.inf
+        self._was_alarmed = False  # since the last decision
         self.task_bodies = set()
         self.has_decided = self.owes_decision = False
 
@@ -48,6 +53,7 @@ class Questions:
             self.asked.replaced_bodies.add(body)
 
     def call_ended(self, body):
+        self._ended_at[body] = self._truth.now
         if self.is_open:
             self.asked.ended_on.add(body)
 
@@ -69,6 +75,10 @@ class Questions:
         """By the model, memory or the rules."""
         assert not self._truth.is_stopped, "the brain is asked during a stop"
         assert not self.is_open, "two questions at once"
+        has_waited = self._truth.now - self._postponed_at >= _SETTLE_S
+        is_excused = has_waited or self._was_alarmed or +self.pending.counts
+        assert is_excused or not self._state_lags(), "a decision on state from before a call's end"
+        self._postponed_at, self._was_alarmed = math.inf, False
         self.pending.expire()
         self.pending.check(situation.events)
         assert self._is_wanted(), "a model or its memory is asked with nothing to decide"
@@ -133,6 +143,7 @@ class Questions:
         self.pending.ruled(ruling)
 
     def check_after_batch(self):
+        self._was_alarmed |= bool(+self.pending.counts)
         if self.is_open and not self._misfits:
             assert not self.asked.bodies <= self.asked.ended_on, "a hopeless question goes on"
 
@@ -140,10 +151,25 @@ class Questions:
         """After a step at which a decision was due."""
         truth, self.owes_decision = self._truth, False
         has_body = any(node.is_available for node in truth.nodes.values())
-        if has_body and not (self.has_decided or self.is_open or truth.is_stopped):
+        if not has_body or self.has_decided or self.is_open or truth.is_stopped:
+            return
+        if self._state_lags() or truth.now == self._last_postponed_at:
+            self._postponed_at = min(self._postponed_at, truth.now)
+            self._last_postponed_at = truth.now
+            REACHED["decision waits for newer state"] += 1
+        else:
             self.pending.expire()
             assert not self._is_wanted(), "a decision is due, and none starts"
             REACHED["nothing to decide"] += 1
+
+    def _state_lags(self):
+        truth = self._truth
+        for body, ended_at in self._ended_at.items():
+            value, at = truth.measurements.get(body, (None, 0))
+            is_recent = truth.now - ended_at < _SETTLE_S and ended_at - _SETTLE_S < at < ended_at
+            if body in truth.nodes and value is not None and is_recent:
+                return True
+        return False
 
     def _is_wanted(self):
         return not self._has_model or self._truth.goal or +self.pending.counts
