@@ -1,7 +1,9 @@
 """Builds the bodies that a space file lists."""
 
+import inspect
 import sys
 from importlib import import_module
+from typing import Any
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.spec import DeclaredBodySpec
@@ -9,6 +11,7 @@ from plexa_ros.bodies.declared.spec_parts import MisplacedError
 from plexa_ros.bodies.declared.state_shapes import check_own_conditions, typed_state_shapes
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
+from plexa_ros.core.validation import spelt_truth
 from plexa_ros.spacefile.model import ClassBodySpec, SpaceFile
 
 
@@ -61,10 +64,21 @@ def body_class(file: SpaceFile, spec: ClassBodySpec) -> type[Body]:
     return classes[class_name]
 
 
+def _with_booleans(kind: type[Body], arguments: dict[str, Any]) -> dict[str, Any]:
+    """YAML gives `off` as text, which a constructor would take for true."""
+    switches = {
+        name
+        for name, parameter in inspect.signature(kind.__init__).parameters.items()
+        if isinstance(parameter.default, bool)
+        or parameter.annotation in (bool, bool | None, "bool", "bool | None")
+    }
+    return {key: spelt_truth(v) if key in switches else v for key, v in arguments.items()}
+
+
 def _construct(file: SpaceFile, name: str, spec: ClassBodySpec) -> Body:
     kind = body_class(file, spec)
     try:
-        body = kind(**spec.arguments)
+        body = kind(**_with_booleans(kind, spec.arguments))
     except Exception as error:
         cause = f"{kind.__name__} cannot be made: {type(error).__name__}: {error}"
         raise MisplacedError(("arguments" if spec.arguments else "class",), cause) from None

@@ -8,9 +8,7 @@ from plexa_ros.core.conditions import Condition
 from plexa_ros.core.coverage import Address, body_part
 from plexa_ros.core.names import is_body_name
 from plexa_ros.core.settings import Settings, ToolRule
-from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
-from plexa_ros.core.tools import Tool
 from plexa_ros.core.vetting import States, Vetting
 from plexa_ros.core.world import KnownBody
 
@@ -37,17 +35,6 @@ def audit(
         found.append(("field_max_age_s", auditor.field(*key.split(".", 1))))
     faults = (Fault(f"{where}: {f.text}", f.awaits) for where, each in found for f in each)
     return list(dict.fromkeys(faults))
-
-
-def find_typos(
-    settings: Settings,
-    tools_by_body: Mapping[str, Mapping[str, Tool]],
-    fields_by_body: Mapping[str, Mapping[str, object]],
-    conditions: Iterable[Condition] = (),
-) -> list[str]:
-    bodies = {name: KnownBody(tools=tools, stoppable=True) for name, tools in tools_by_body.items()}
-    state = {name: Reading(values) for name, values in fields_by_body.items()}
-    return [fault.text for fault in audit(settings, bodies, state, conditions)]
 
 
 def absence(name: str, bodies: Iterable[str], listed: Iterable[str]) -> str:
@@ -88,7 +75,7 @@ class _Auditor:
 
     def rule(self, rule: ToolRule) -> Iterator[Fault]:
         vetting, condition = self._vetting, rule.condition
-        for address in self._coverage.covered(rule.tool):
+        for address in vetting.suspects(rule):
             if defect := vetting.defect(rule, address):
                 yield Fault(defect)
             for flaw in () if rule.if_present else vetting.flaws(rule, address):

@@ -7,6 +7,7 @@ it is compared with. Variables are taken to be independent, so nothing is accuse
 import ast
 import itertools
 import math
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -132,7 +133,8 @@ def _samples(name: str, constants: list[Any]) -> list[Any]:
     texts = [constant for constant in constants if isinstance(constant, str)]
     if texts:
         return [*dict.fromkeys(texts), "".join(texts) + "?"]
-    edges = sorted({-math.inf, 0, math.inf, *(c for c in constants if isinstance(c, (int, float)))})
+    finite = (c for c in constants if isinstance(c, (int, float)) and abs(c) <= sys.float_info.max)
+    edges = sorted({-math.inf, 0, math.inf, *finite})
     numbers = [*edges, *(math.nextafter(low, high) for low, high in itertools.pairwise(edges))]
     is_call = name.startswith(_NEVER_NEGATIVE) and name.find(")") == len(name) - 1
     return [number for number in numbers if number >= 0 or not is_call]

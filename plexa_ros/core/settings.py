@@ -155,6 +155,7 @@ class Settings(Section):
     approval: tuple[ApprovalRule, ...] = ()
     links: tuple[Link, ...] = ()
     _listed_bodies: frozenset[str] = PrivateAttr(frozenset())
+    _state_shapes: Mapping[str, Mapping[str, Shape]] = PrivateAttr(default_factory=dict)
 
     @property
     def rules(self) -> tuple[ToolRule, ...]:
@@ -168,7 +169,7 @@ class Settings(Section):
     @property
     def state_shapes(self) -> Mapping[str, Mapping[str, Shape]]:
         """By body and field, for the bodies that declare their state."""
-        return {}
+        return self._state_shapes
 
     def listing(self, bodies: Iterable[str]) -> "Settings":
         """A copy with these as its listed bodies."""
@@ -182,7 +183,9 @@ class Settings(Section):
     def changed(self, **values: Any) -> "Settings":
         """A checked copy."""
         kept = {name: getattr(self, name) for name in Settings.model_fields}
-        return checked(Settings, kept | values)
+        copy = checked(Settings, kept | values)
+        copy._listed_bodies, copy._state_shapes = self.listed_bodies, self.state_shapes
+        return copy
 
 
 def checked(kind: type[_Model], values: Any) -> _Model:

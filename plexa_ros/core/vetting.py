@@ -3,9 +3,8 @@
 The gate and the audit both ask here, so `plexa check` and a running Space agree.
 """
 
-import ast
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 from plexa_ros.core.conditions import Condition
 from plexa_ros.core.coverage import Address, Coverage
@@ -14,7 +13,7 @@ from plexa_ros.core.operations import item
 from plexa_ros.core.settings import SafetyRule, Settings, ToolRule
 from plexa_ros.core.shapes import ANYTHING, Shape, observed, of_schema, record
 from plexa_ros.core.situation import Reading
-from plexa_ros.core.spelling import resembles
+from plexa_ros.core.spelling import is_misspelling, resembles
 from plexa_ros.core.world import KnownBody
 
 States = Mapping[str, Reading]
@@ -28,7 +27,7 @@ class Vetting:
         self.coverage = Coverage(settings, bodies)
         self.declared = settings.state_shapes
         self._settings = settings
-        self._flaws: dict[tuple[ast.expr, Address], list[Flaw]] = {}
+        self._kinds: dict[Address, str] = {}
         self._is_general: dict[Hashable, bool] = {}
 
     def stray_rule(self, address: Address) -> str:
@@ -53,12 +52,18 @@ class Vetting:
         tool, condition = self.bodies[address[0]].tools.get(address[1]), rule.condition
         if tool is None or condition is None:
             return []
-        key = (condition.tree, address)  # equal conditions have equal text, but their own nodes
-        if key not in self._flaws:
-            args = of_schema(tool.schema) if condition.args else ANYTHING
-            state = partial(self._state_shape, {})
-            self._flaws[key] = find_flaws(condition, args, state, ".".join(address))
-        return self._flaws[key]
+        state = partial(self._state_shape, {})
+        return find_flaws(condition, of_schema(tool.schema), state, ".".join(address))
+
+    def suspects(self, rule: ToolRule) -> Iterator[Address]:
+        """The covered tools on which the rule may be faulty. A fleet has few kinds of tool."""
+        is_during = isinstance(rule, SafetyRule) and rule.during
+        is_flawed: dict[str, bool] = {}
+        for address in self.coverage.covered(rule.tool):
+            if (kind := self._kind_of(address)) not in is_flawed:
+                is_flawed[kind] = bool(self.flaws(rule, address))
+            if is_flawed[kind] or (is_during and not self.bodies[address[0]].stoppable):
+                yield address
 
     def is_general(self, rule: ToolRule, flaw: Flaw) -> bool:
         """A rule for several tools may name an argument or a value that only some of them have."""
@@ -83,7 +88,7 @@ class Vetting:
         for body, name in self._unread_age_limits:
             if self._is_misspelt_age_limit(body, name, condition, state):
                 return f"field_max_age_s names {body}.{name}, which does not exist"
-        if not condition.texts and _has_all(condition, state):
+        if not _may_have_typo(condition, state):
             return ""
         for body, name in sorted(condition.state):
             if other := self._lookalike(body, name, state):
@@ -114,6 +119,12 @@ class Vetting:
         )
         return [limit for limit in limits if limit not in read and limit[0] not in self.declared]
 
+    def _kind_of(self, address: Address) -> str:
+        if address not in self._kinds:
+            tool = self.bodies[address[0]].tools.get(address[1])
+            self._kinds[address] = repr(tool and tool.schema)
+        return self._kinds[address]
+
     def _is_misspelt_age_limit(
         self, body: str, name: str, condition: Condition, state: States
     ) -> bool:
@@ -142,14 +153,21 @@ class Vetting:
         return record({k: values.get(k) if shape is ANYTHING else shape for k, shape in fields})
 
 
-def _has_all(condition: Condition, state: States) -> bool:
-    """Spares most calls the search for flaws."""
+def _may_have_typo(condition: Condition, state: States) -> bool:
+    """A quick look, which spares most calls the search for flaws."""
     try:
         for path in condition.paths:
             if path[0] == "state":
-                value = state[path[1]].values
-                for key in path[2:]:
+                value = state[path[1]].values[path[2]]
+                for key in path[3:]:
                     value = item(value, key)
+                if isinstance(value, str) and _has_misspelling(condition.texts, value[:100]):
+                    return True
     except LookupError:
-        return False
-    return True
+        return True
+    return False
+
+
+@lru_cache(maxsize=1024)
+def _has_misspelling(texts: frozenset[str], value: str) -> bool:
+    return any(is_misspelling(text, value) for text in texts)

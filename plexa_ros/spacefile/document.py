@@ -29,6 +29,7 @@ _PLAIN_TAGS = {f"{_TAG}{kind}" for kind in ("str", "int", "float", "bool", "seq"
 _ANCHOR = re.compile(r"[\w-]+")
 _HINTS = {
     "'\\t'": "indent with spaces, not tabs",
+    "'`'": "remove the ``` lines that a copy from Markdown has left",
     "alias": "put a value that starts with * in quotes",
     "mapping values are not allowed": "check the indentation, and quote text that has a colon",
 }
@@ -106,6 +107,8 @@ class Document:
         if error.context and error.context_mark and error.context_mark.line + 1 != line:
             problem += f" ({error.context} from line {error.context_mark.line + 1})"
         hints = [hint for sign, hint in _HINTS.items() if sign in f"{error.context} {problem}"]
+        if "\N{NO-BREAK SPACE}" in (getattr(error.problem_mark, "buffer", None) or ""):
+            hints.append("the file has no-break spaces, which YAML does not take for spaces")
         return f"{self.path}:{line}: not valid YAML: {printable('; '.join([problem, *hints]))}"
 
     def _plain(self, node: Node, location: Location) -> Any:

@@ -1,4 +1,5 @@
 import math
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,9 @@ from hypothesis import strategies as st
 from plexa_ros.core.conditions import Condition, ResultCondition, Scope, Unknown
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Event, Priority
+from plexa_ros.core.flaws import find_flaws
+from plexa_ros.core.foregone import refuse_foregone
+from plexa_ros.core.shapes import observed
 from plexa_ros.core.situation import Reading
 
 BASE = {
@@ -167,3 +171,13 @@ def test_an_answer_given_without_a_value_holds_for_any_value(text, ending, a, b,
 
     assert isinstance(seeing, (bool, Unknown))
     assert isinstance(blind, Unknown) or blind is seeing
+
+
+@settings(max_examples=400, derandomize=True, database=None, deadline=None)
+@given(TEXTS, st.sampled_from(["", " > 0", " == args.b", f" < {10**400}", ".x == 'x'"]), VALUES)
+def test_vetting_any_condition_ends_in_a_verdict_and_never_in_a_crash(text, ending, seen):
+    with suppress(ConfigError):
+        condition = Condition(f"({text}){ending}")
+        flaws = find_flaws(condition, observed({"a": seen}), lambda _: observed({"v": seen}))
+        assert all(flaw.text for flaw in flaws)
+        refuse_foregone(condition, harmless=True)

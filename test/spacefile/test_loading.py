@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from plexa_ros.bodies.from_file import build_body
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Priority
 from plexa_ros.core.tools import read_tool
@@ -109,6 +110,18 @@ def test_yamls_words_for_a_boolean_count_wherever_a_schema_wants_one(load, word,
     assert spin.check({"fast": word})["fast"] is meant
 
 
+def test_off_is_false_for_a_constructors_boolean_and_text_for_its_others(load, tmp_path):
+    (tmp_path / "switched_fan.py").write_text(
+        "from plexa_ros import Body\n"
+        "class Fan(Body):\n"
+        "    def __init__(self, armed: bool, mode, quiet=True):\n"
+        "        self.given = armed, mode, quiet\n"
+    )
+    fan = "{class: 'switched_fan:Fan', arguments: {armed: off, mode: off, quiet: no}}"
+
+    assert build_body(load(f"{CLEAN}  fan: {fan}"), "fan").given == (False, "off", False)
+
+
 def test_an_emoji_as_json_escapes_it_is_one_character(load):
     rule = {"tool": "lamp.say", "parameters": {"\N{ROBOT FACE}": "\N{ROBOT FACE}"}}
     file = load(json.dumps({"brain": {"provider": "rules", "rules": [rule]}}))
@@ -147,6 +160,8 @@ MERGES = "a: {<<: [&a0 {x: 1}, " + ", ".join(f"&a{n + 1} {{<<: [*a{n}, *a{n}]}}"
         (CLEAN + "allowed_tools:\n", ":19: allowed_tools: has no value"),
         (CLEAN + "allowed_tools: [*.on]\n", "in quotes"),
         (CLEAN + "---\ngoal: x\n", "second document"),
+        (changed("name: yard", "name:\N{NO-BREAK SPACE}yard"), "no-break spaces"),
+        (f"```yaml\n{CLEAN}```", "Markdown"),
         (changed("  - {", "\t- {"), ":6: not valid YAML"),
         (changed("yard\n", "!!python/name:os.system x\n"), "not supported"),
         (changed("yard\n", "é\n").encode("latin-1"), "UTF-8"),
@@ -161,7 +176,7 @@ MERGES = "a: {<<: [&a0 {x: 1}, " + ", ".join(f"&a{n + 1} {{<<: [*a{n}, *a{n}]}}"
         ("[" * 5000, "deeper"),
         ("#" * 300_000, "256 KiB"),
     ],
-    ids=range(34),
+    ids=range(36),
 )
 def test_a_fault_is_named_with_its_place(load, content, error):
     with pytest.raises(ConfigError, match=r"robot\.yaml") as caught:
