@@ -32,6 +32,7 @@ from plexa_ros.ros import names
 from plexa_ros.ros.loop import Caller, Reply
 from plexa_ros.srv import CallTool, Discover, Stop
 
+_AFTER_RESULT_S = 0.01
 _REPUBLISH_AFTER_S = 0.22  # with upkeep each 0.2 s, no gap reaches 0.5 s
 
 
@@ -52,7 +53,7 @@ class BodyServer:
             wire,
             self.worker,
             self._admission,
-            self.publish_new_state,
+            self._publish_at_calls_end,
             body.on_stop,
             self.request_stop,
         )
@@ -169,6 +170,11 @@ class BodyServer:
                 self._wire.loop, self._wire.node, Trigger, names.ESTOP
             )
             self._estop.call(Trigger.Request(), lambda _: None, CONFIRM_WITHIN_S)
+
+    def _publish_at_calls_end(self) -> None:
+        """Again after the result, since the Space's next decision waits for state newer than it."""
+        self.publish_new_state()
+        self.worker.loop.call_later(_AFTER_RESULT_S, self._publish_state)
 
     def _publish_when_due(self) -> None:
         self._is_publish_set = False
