@@ -86,7 +86,13 @@ def soak(rig, seconds, far):
     brain = {"provider": "ollama", "model": "instant", "base_url": f"http://127.0.0.1:{port}"}
     journal = {"path": "journal.jsonl", "max_mb": 5}
     space = rig.space(
-        {"goal": "Stand by.", "brain": brain, "brain_interval_ms": 250, "journal": journal}
+        {
+            "goal": "Stand by.",
+            "brain": brain,
+            "brain_interval_ms": 250,
+            "journal": journal,
+            "localhost_only": not far,
+        }
     )
     processes = [start() for start in starters]
     rig.role(chatter, prefix=far)
