@@ -64,7 +64,7 @@ def test_a_new_critical_event_voids_the_reply_in_flight_at_most_twice(start_spac
     space.result(tool="push")
     prompt_with(model, "alarm_2")
     assert cart.called == [("push", {"magnitude": 0.3})]
-    assert len([intent for intent in space.intents if intent.reason == "stale"]) == 2
+    assert len([intent for intent in space.intents if "CRITICAL" in intent.detail]) == 2
 
 
 def test_the_model_is_not_called_while_nothing_changes_after_a_wait(start_space, cart, model):
