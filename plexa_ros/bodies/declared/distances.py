@@ -85,7 +85,7 @@ class Distances:
         return values[0]
 
     def _distance(self, found: Sequence[Sight]) -> float | None:
-        metres = np.concatenate([sight.metres for sight in found])
+        metres = np.concatenate([each.metres for each in found]) if found[1:] else found[0].metres
         if not metres.size:
             return None
         statistic = self._spec.reduce if self._spec.reduce in ("max", "mean") else "min"

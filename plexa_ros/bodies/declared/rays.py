@@ -20,6 +20,7 @@ class Rays(NamedTuple):
     metres: Any  # 0 for too near to measure, and NaN for unreadable
     first: float
     step: float
+    is_flawless: bool = False  # every ray is a plain distance
 
 
 class Sight(NamedTuple):
@@ -41,6 +42,8 @@ def rays_of(message: Any, spec: StateSpec, is_inf_clear: bool) -> Rays:
     most = most if most > 0 else math.inf
     # Many drivers send 0 for a ray that failed, and some of them give a range_min of 0.
     lowest = max(spec.ignore_below_m, _ABOVE_ZERO if is_scan or least > 0 else 0)
+    if len(given) and given.min() >= max(lowest, least) and given.max() <= most < math.inf:
+        return Rays(given, first, step, is_flawless=True)
     metres = np.where((given >= lowest) & (given <= most), given, _NAN)
     metres[metres < least] = 0
     if np.isinf(given).any():
@@ -55,6 +58,8 @@ def has_echoes(message: Any) -> bool:
 
 
 def whole_sight(rays: Rays, spec: StateSpec) -> Sight:
+    if rays.is_flawless:
+        return Sight(rays.metres, 0, True, True)
     is_blind = np.isnan(rays.metres)
     is_readable = _is_readable(is_blind, abs(math.degrees(rays.step)), spec)
     return Sight(rays.metres[~is_blind], 0, True, is_readable)

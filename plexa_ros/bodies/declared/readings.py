@@ -77,11 +77,13 @@ class Readings:
         for topic in self._topics:
             if now < topic.due or (watched_only and topic.longest_rest):
                 continue
-            began = time.thread_time()
+            began = time.thread_time() if topic.longest_rest else 0
             if topic.sensor.refresh(node, now) or not self.unsettled.isdisjoint(topic.fields):
                 for name in topic.fields:
                     self._measure(name, topic.sensor, now)
-                topic.due = now + min((time.thread_time() - began) / _CPU_SHARE, topic.longest_rest)
+                if topic.longest_rest:
+                    cost = time.thread_time() - began
+                    topic.due = now + min(cost / _CPU_SHARE, topic.longest_rest)
 
     def reading(self, now: float) -> Reading:
         stale = [name for name, at in self._measured_at.items() if now - at > self.max_ages[name]]
