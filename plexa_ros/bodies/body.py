@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from plexa_ros.bodies.decorators import marks_of
+from plexa_ros.bodies.decorators import default_hook, marks_of, overrides
 from plexa_ros.bodies.outbox import Letter
 from plexa_ros.bodies.outcomes import ToolError
 from plexa_ros.bodies.parts import Parts
@@ -63,12 +63,15 @@ class Body:
     def on_start(self) -> Any:
         """Runs once, before any tick or call. `self.node` is usable from here on."""
 
+    @default_hook
     def tick(self) -> Any:
         """Runs at `tick_hz`, also while the body is stopped."""
 
+    @default_hook
     def on_stop(self) -> Any:
         """Brings the hardware to rest. It may run more than once."""
 
+    @default_hook
     def on_peer_event(
         self, sender: str, event_type: str, payload: dict[str, Any], priority: Priority
     ) -> Any:
@@ -184,10 +187,6 @@ class Body:
             server.send(peer, letter)
         else:
             self._parts.keep_for_start(peer, letter)
-
-
-def overrides(body: Body, hook: str) -> bool:
-    return getattr(getattr(body, hook), "__func__", None) is not getattr(Body, hook)
 
 
 def _letter(event_type: str, payload: Mapping[str, Any] | None, priority: Priority | str) -> Letter:

@@ -8,6 +8,7 @@ from plexa_ros.core.errors import ConfigError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 _MARK = "_plexa_mark"
+_DEFAULT = "_plexa_default"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,15 @@ def marks_of(cls: type) -> dict[str, ToolMark | ReflexMark]:
         for name, member in vars(base).items()
         if isinstance(mark := getattr(member, _MARK, None), (ToolMark, ReflexMark))
     }
+
+
+def default_hook(method: Method) -> Method:
+    setattr(method, _DEFAULT, True)
+    return method
+
+
+def overrides(body: object, hook: str) -> bool:
+    return not hasattr(getattr(body, hook), _DEFAULT)
 
 
 def _marker(mark: ToolMark | ReflexMark) -> Callable[[Method], Method]:

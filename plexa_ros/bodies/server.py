@@ -11,8 +11,9 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from plexa_ros.bodies.admission import Admission
-from plexa_ros.bodies.body import Body, overrides
+from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.calls import Calls
+from plexa_ros.bodies.decorators import overrides
 from plexa_ros.bodies.events import EventSender
 from plexa_ros.bodies.heartbeat import GoAhead
 from plexa_ros.bodies.outbox import Letter

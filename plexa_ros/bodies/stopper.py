@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -30,6 +31,7 @@ class Stopper:
         self._is_confirmed = False
         self._is_busy = False
         self._is_outdated = False  # the run under way began before the stop that it must serve
+        self._retry_at = 0.0
         self.has_told = False  # a caller has had the confirmation
         self.trouble = ""  # why the last try failed
 
@@ -41,12 +43,13 @@ class Stopper:
     def renew(self) -> None:
         """The next `stop` counts as a new one, even for a body that is stopped."""
         self._is_confirmed = self.has_told = False
-        self._is_outdated = self._is_busy
+        self._is_outdated, self._retry_at = self._is_busy, 0
 
     def stop(self, confirm: Confirm | None = None) -> None:
         """`on_stop` runs once for each stop, however many say so, and again after an error."""
         self._is_wanted = True
-        if not self._is_confirmed and not self._is_busy:
+        is_resting = confirm is None and time.monotonic() < self._retry_at  # each beat says stop
+        if not (self._is_confirmed or self._is_busy or is_resting):
             self._is_busy = True
             claim = threading.Lock()
             self._worker.post(self._run, claim)
@@ -100,6 +103,7 @@ class Stopper:
             self.stop()
             return
         self._answer(error)
+        self._retry_at = time.monotonic() + _RETRY_S if error else 0
         if error:
             self._loop.after(_RETRY_S, self._retry)
 

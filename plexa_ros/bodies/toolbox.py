@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from plexa_ros.bodies.decorators import ReflexMark, ToolMark, marks_of
+from plexa_ros.bodies.decorators import ReflexMark, ToolMark, marks_of, overrides
 from plexa_ros.bodies.outcomes import Veto
 from plexa_ros.bodies.signature import Signature, summary
 from plexa_ros.core.errors import ConfigError, DataError, Rejection
@@ -27,12 +27,14 @@ class BodyTool:
     timeout_s: float | None = None
     concurrent: bool = False
     halts_itself: bool = False  # if not, the body's on_stop follows a call that is broken off
+    stoppable: bool = True  # if not, nothing ends what it starts, so no `during` rule can guard it
 
     def declaration(self) -> dict[str, Any]:
         options = {"long": self.long, "timeout_s": self.timeout_s, "concurrent": self.concurrent}
         given = {
             key: value for key, value in options.items() if value is not None and value is not False
         }
+        given |= {} if self.stoppable else {"stoppable": False}
         return {"description": self.description, "parameters": self.parameters, **given}
 
 
@@ -71,6 +73,7 @@ def marked_tools(body: object) -> Toolbox:
                 mark.timeout_s,
                 mark.concurrent,
                 mark.halts_itself,
+                stoppable=mark.long or overrides(body, "on_stop"),
             )
     toolbox = Toolbox(tools)
     for name, why in toolbox.unusable.items():

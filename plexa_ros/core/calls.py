@@ -18,6 +18,7 @@ STOP_PATIENCE_S = 2.0
 _STOP_AGAIN_S = 1.0
 _RESULT_AFTER_STOP_S = 0.5  # a body's own report may trail its confirmation
 _MAX_MESSAGE_CHARS = 4000
+_MAX_LASTING = 1000
 _STATUSES = get_args(Status)
 
 
@@ -41,8 +42,8 @@ class Calls:
         self._outbox = outbox
         self._calls: dict[str, Call] = {}
         self._body_stops: dict[str, tuple[str, float]] = {}  # why, and when it was last sent
-        # For each tool, the last call if it succeeded at once. What it set may still be moving.
-        self.lasting: dict[str, Intent] = {}
+        # The last call of each kind, if it succeeded at once. What it set may still be moving.
+        self.lasting: dict[tuple[str, ...], Intent] = {}
 
     def __iter__(self) -> Iterator[Call]:
         """Those that have no result yet."""
@@ -206,8 +207,15 @@ class Calls:
     def _end(self, call: Call, status: Status, message: str, value: Any = None) -> None:
         del self._calls[call.intent.id]
         if status == "succeeded" and not call.is_running:
-            self.lasting[call.intent.name] = call.intent
+            self.lasting[_kind_of(call.intent)] = call.intent
+            if len(self.lasting) > _MAX_LASTING:
+                del self.lasting[next(iter(self.lasting))]
         elif status != "vetoed" and call.is_running:
-            self.lasting.pop(call.intent.name, None)
+            self.lasting.pop(_kind_of(call.intent), None)
         if not call.is_unknown:
             self._outbox.conclude(Result(call.intent, status, value, message))
+
+
+def _kind_of(intent: Intent) -> tuple[str, ...]:
+    """Text may pick a part, so `set_speed(joint="b")` does not undo a call for the joint "a"."""
+    return intent.name, *sorted(v for v in intent.parameters.values() if isinstance(v, str))

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from plexa_ros.core.conditions import Condition
 from plexa_ros.core.names import is_body_name
 from plexa_ros.core.settings import Settings, ToolRule
-from plexa_ros.core.spelling import resembles
+from plexa_ros.core.spelling import are_numbered_apart, resembles
 from plexa_ros.core.world import KnownBody
 
 Address = tuple[str, str]  # a body, and one of its tools
@@ -57,7 +57,8 @@ class Coverage:
             return ()
         alike = self.tools_of(name for name in self.bodies if resembles(body, name))
         # Where a body was renamed, no rule has its new name.
-        unruled = self.tools_of(self.bodies.keys() - self._named) if tool != "*" else []
+        unnamed = (n for n in self.bodies.keys() - self._named if not are_numbered_apart(body, n))
+        unruled = self.tools_of(unnamed) if tool != "*" else []
         return {
             *(_called(tool, alike) or alike),
             *self._fitting(rule.condition, _called(tool, unruled)),

@@ -119,17 +119,16 @@ class Dispatcher:
         for call in self._calls:
             intent = call.intent
             objection = not call.stop_reason and self._gate.objection_while_running(intent, facts)
-            if objection and not self._calls.cancel(call, objection, now):
-                text = f"{objection}, but {intent.target_body} has no stop service"
-                self._outbox.fault("unstoppable", intent.id, text, now)
+            if objection:
+                self._calls.cancel(call, objection, now)
         self._watch_lasting_calls(facts)
 
     def _watch_lasting_calls(self, facts: Facts) -> None:
         """A call that sets a speed ends at once, and cannot be cancelled. So its body stops."""
         if self.stopped:
             self._calls.lasting.clear()
-        for intent in list(self._calls.lasting.values()):
-            is_lasting = intent.name in self._calls.lasting
+        for kind, intent in list(self._calls.lasting.items()):
+            is_lasting = kind in self._calls.lasting  # a stop ends all of its body's
             if is_lasting and (objection := self._gate.objection_while_running(intent, facts)):
                 self._calls.stop_body(intent.target_body, objection, facts.now)
                 text = f"{intent.target_body} is stopped after {intent.name}: {objection}"

@@ -11,7 +11,7 @@ def resembles(written: str, name: str) -> bool:
     """`bsae` and `mobile_base` resemble `base`. `arm1` and `arm2` are two things."""
     first, second = _words(written), _words(name)
     one, other = "".join(first), "".join(second)
-    if not (one and other) or (one != other and _unnumbered(one) == _unnumbered(other)):
+    if not (one and other) or are_numbered_apart(one, other):
         return False
     return (
         set(first) <= set(second)
@@ -20,6 +20,10 @@ def resembles(written: str, name: str) -> bool:
         or (len(one) == len(other) > 2 and sum(map(str.__ne__, one, other)) == 1)
         or SequenceMatcher(None, one, other).ratio() >= _NEAR
     )
+
+
+def are_numbered_apart(one: str, other: str) -> bool:
+    return one != other and _unnumbered(one) == _unnumbered(other)
 
 
 def is_misspelling(written: str, text: str) -> bool:

@@ -15,7 +15,7 @@ MAX_TIMEOUT_S = 1_000_000
 
 # No dot and no wildcard, so that `body.tool` and the patterns of rules have one reading.
 _TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-_KEYS = ("name", "description", "parameters", "long", "timeout_s", "concurrent")
+_KEYS = ("name", "description", "parameters", "long", "timeout_s", "concurrent", "stoppable")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,7 @@ class Tool:
     schema: dict[str, Any] = field(default_factory=lambda: normalized({}), hash=False)
     timeout_s: float | None = None
     concurrent: bool = False
+    stoppable: bool = True
 
     def check(self, parameters: Any) -> dict[str, Any]:
         """The parameters to send, with defaults filled in. Raises Rejection."""
@@ -62,8 +63,10 @@ def read_tool(name: str, declared: Any, allowance: Allowance | None = None) -> T
         raise ConfigError(f"timeout_s must be a number above 0 and at most {MAX_TIMEOUT_S}")
     if not isinstance(concurrent, bool):
         raise ConfigError("concurrent must be true or false")
+    if not isinstance(stoppable := declared.get("stoppable", True), bool):
+        raise ConfigError("stoppable must be true or false")
     schema = normalized(declared.get("parameters"), allowance)
-    return Tool(name, description, schema, timeout_s, concurrent)
+    return Tool(name, description, schema, timeout_s, concurrent, stoppable)
 
 
 def parse_tools(tools_json: str) -> tuple[dict[str, Tool], dict[str, str]]:

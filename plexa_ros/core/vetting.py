@@ -42,7 +42,7 @@ class Vetting:
 
     def defect(self, rule: ToolRule, address: Address) -> str:
         """What the declarations show. It stays the same as long as the bodies do."""
-        if isinstance(rule, SafetyRule) and rule.during and not self.bodies[address[0]].stoppable:
+        if isinstance(rule, SafetyRule) and rule.during and not self._can_stop(address):
             return f"`during` needs a way to stop the call, and {address[0]} has none"
         if rule.if_present:
             return ""
@@ -62,7 +62,7 @@ class Vetting:
         for address in self.coverage.covered(rule.tool):
             if (kind := self._kind_of(address)) not in is_flawed:
                 is_flawed[kind] = bool(self.flaws(rule, address))
-            if is_flawed[kind] or (is_during and not self.bodies[address[0]].stoppable):
+            if is_flawed[kind] or (is_during and not self._can_stop(address)):
                 yield address
 
     def is_general(self, rule: ToolRule, flaw: Flaw) -> bool:
@@ -118,6 +118,10 @@ class Vetting:
             if seconds < settings.state_max_age_s
         )
         return [limit for limit in limits if limit not in read and limit[0] not in self.declared]
+
+    def _can_stop(self, address: Address) -> bool:
+        body = self.bodies[address[0]]
+        return body.stoppable and (address[1] not in body.tools or body.tools[address[1]].stoppable)
 
     def _kind_of(self, address: Address) -> str:
         if address not in self._kinds:

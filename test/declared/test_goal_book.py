@@ -229,7 +229,7 @@ def test_time_alone_ends_no_goal(servers):
         assert book.unrest(now)
 
 
-def test_a_release_holds_until_a_server_is_seen_again():
+def test_a_release_holds_until_a_server_answers_again():
     book = in_touch()
     book.requested(OURS + b"1")
     book.servers_seen([])
@@ -238,6 +238,6 @@ def test_a_release_holds_until_a_server_is_seen_again():
     assert book.unrest(1) == ""
 
     book.servers_seen(["a"])
-    book.listed({OURS + b"1": True})
     assert ("cancel", OURS + b"1") in book.orders(2)
+    book.probe_answered(book.contact, 2)
     assert book.unrest(2)

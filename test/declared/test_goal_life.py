@@ -237,3 +237,14 @@ def test_the_first_call_waits_for_a_server_that_discovery_has_not_shown_yet(
     thaw(driver)
 
     assert base.end_of("first").status == "succeeded"
+
+
+def test_a_release_does_not_hold_for_a_server_that_still_answers(space, driver, tmp_path):
+    (tmp_path / "refuses_to_cancel").touch()
+    drive(space, driver)
+    plexa("release", "base")
+
+    driver.wait_for_output("<refused 5>")
+    assert not space.estop().success
+    (tmp_path / "refuses_to_cancel").unlink()
+    driver.wait_for_output("<cancelled 5>")

@@ -1,13 +1,16 @@
 """A YAML body's stop counts only when it was heard."""
 
 import sys
+import threading
+import time
 
 import pytest
 from geometry_msgs.msg import Twist, TwistStamped
 from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
 
 from test.cli.command import plexa
-from test.declared.robot import Laser
+from test.declared.robot import Counter, Laser
 from test.faults.watching import freeze, get_through, thaw
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
@@ -102,3 +105,87 @@ def test_a_velocity_has_no_stamp_so_that_a_controller_times_it_by_its_own_clock(
     base.call("roll")
 
     assert bool(wait_until(lambda: commands)[0].header.stamp.sec) is is_stamped
+
+
+def test_a_bodys_own_subscription_does_not_hear_its_stop(serve):
+    base = serve("""
+        state: {speed: {topic: cmd_vel, type: geometry_msgs/Twist, field: linear.x}}
+        stop: {publish: {topic: cmd_vel, type: geometry_msgs/Twist}}
+    """)
+    wait_until(lambda: base.probe.node.count_subscribers("cmd_vel"))
+
+    assert "nothing subscribes to /cmd_vel" in base.stop().message
+
+
+def test_a_service_call_that_still_runs_leaves_the_stop_unconfirmed(make_probe, serve):
+    has_begun, may_end = threading.Event(), threading.Event()
+
+    def move(*_):
+        has_begun.set()
+        return Trigger.Response(success=may_end.wait(30))
+
+    make_probe().node.create_service(Trigger, "move", move)
+    base = serve("tools: {move: {service: {name: move, type: std_srvs/Trigger}}}")
+    base.send("move")
+    wait_until(has_begun.is_set)
+
+    assert "move has not answered a call" in base.stop().message
+    may_end.set()
+    wait_until(lambda: base.stop().stopped)
+
+
+def test_a_stop_service_that_is_slower_than_one_try_confirms_the_next(make_probe, serve):
+    make_probe().node.create_service(
+        Trigger, "halt", lambda *_: time.sleep(1) or Trigger.Response(success=True)
+    )
+    base = serve("stop: {service: {name: halt, type: std_srvs/Trigger}}")
+
+    wait_until(lambda: base.stop().stopped, timeout=15)
+
+
+@pytest.mark.parametrize("is_expected", [True, False])
+def test_a_stop_service_that_says_no_needs_success_when_or_an_operator(probe, serve, is_expected):
+    probe.node.create_service(Trigger, "halt", lambda *_: Trigger.Response(message="idle"))
+    condition = ", success_when: \"result.success or result.message == 'idle'\"" * is_expected
+    base = serve(f"stop: {{service: {{name: halt, type: std_srvs/Trigger}}{condition}}}")
+
+    if not is_expected:
+        wait_until(lambda: base.stop().message == "halt reports failure: idle")
+        assert probe.call(Trigger, "plexa/bodies/base/release").success
+    wait_until(lambda: base.stop().stopped)
+
+
+def test_a_tools_own_stop_does_not_wait_for_a_server_that_refuses_to_cancel(make_probe, serve):
+    robot = make_probe()
+    counter, commands = Counter(robot.node), robot.collect(Twist, "cmd_vel")
+    counter.may_cancel = False
+    base = serve("""
+        tools:
+          go:
+            action: {name: count, type: test_msgs/Fibonacci, goal: {order: 3}}
+            stop: {publish: {topic: cmd_vel, type: geometry_msgs/Twist}}
+    """)
+    base.call("go", call_id="go")
+    wait_until(lambda: counter.orders)
+
+    assert not base.stop("go").stopped
+    assert wait_until(lambda: commands) == [Twist()]
+    counter.may_cancel = True
+
+
+def test_a_during_rule_blocks_a_tool_that_nothing_can_stop(probe, start_space):
+    Laser(probe.node)
+    space = start_space(
+        f"""{IDLE}
+safety: [{{tool: "*", require: state.belt.front_m > 1, during: true}}]
+bodies:
+  lamp: {{class: "plexa_ros.examples.light:Light"}}
+  belt:
+    state: {{front_m: {{topic: scan, type: sensor_msgs/LaserScan, reduce: min}}}}
+    tools: {{run: {{publish: {{topic: speeds, type: std_msgs/Float64MultiArray}}}}}}
+""",
+        bodies=["belt", "lamp"],
+    )
+
+    for name in ("belt.run", "lamp.toggle"):
+        assert "`during` needs a way to stop the call" in space.submit(name).detail

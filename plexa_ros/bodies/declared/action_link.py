@@ -73,8 +73,8 @@ class ActionLink:
 
     def release(self) -> None:
         self.book.release()
-        for goal_id in list(self._endings):
-            self._end(goal_id, GoalStatus.STATUS_UNKNOWN, None)
+        while self._endings:
+            self._endings.popitem()[1].set_result((GoalStatus.STATUS_UNKNOWN, None))
 
     def tend(self) -> None:
         """Call it often, and after each change to the book."""

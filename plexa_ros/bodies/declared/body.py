@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.action_link import ActionLink
-from plexa_ros.bodies.declared.commands import holds_within
+from plexa_ros.bodies.declared.commands import Request, holds_within
 from plexa_ros.bodies.declared.readings import Readings
 from plexa_ros.bodies.declared.sensor_reports import SensorReports
 from plexa_ros.bodies.declared.spec import DeclaredBodySpec
@@ -44,7 +44,9 @@ class DeclaredBody(Body):
             key: DeclaredTool(self, key, each, brake, self._links)
             for key, each in spec.tools.items()
         }
-        self._stop = BodyStop([brake, *(tool.brake for tool in self._tools.values())], self._links)
+        brakes = [brake, *(tool.brake for tool in self._tools.values())]
+        requests = [t.command for t in self._tools.values() if isinstance(t.command, Request)]
+        self._stop = BodyStop(brakes, requests, self._links)
         self._required: dict[asyncio.Task[Any], tuple[Condition, dict[str, Any]]] = {}
         self._broken: dict[asyncio.Task[Any], str] = {}
         self._shared_at = -math.inf
@@ -56,7 +58,7 @@ class DeclaredBody(Body):
         self._started_at = time.monotonic()
         self._links.clear()
         for step in self._stop.steps:
-            step.connect()
+            step.command.connect()
         for tool in self._tools.values():
             tool.command.connect()
         self.node.create_service(Trigger, names.of_body(self.name, "release"), self._on_release)
@@ -83,8 +85,9 @@ class DeclaredBody(Body):
 
     def _on_release(self, _: Any, reply: Any) -> Any:
         gone = ", ".join(self._stop.release())
-        reply.success = True
-        reply.message = f"{self.name} no longer waits for {gone or 'any server'}."
+        reply.success = bool(gone)
+        waits = f"no longer waits for {gone}" if gone else "is not waiting for anything"
+        reply.message = f"{self.name} {waits}."
         return reply
 
     def _share(self, now: float) -> None:
@@ -123,6 +126,7 @@ class DeclaredBody(Body):
             tool.is_long,
             tool.timeout_s,
             halts_itself=True,
+            stoppable=tool.is_stoppable,
         )
 
     def _guards(self, tool: DeclaredTool) -> list[Watch]:

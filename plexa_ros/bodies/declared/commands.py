@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,6 +15,8 @@ from plexa_ros.bodies.declared.templates import filled
 from plexa_ros.bodies.declared.tool_spec import Publish, ServiceCall
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 from plexa_ros.ros.loop import SERVICE_QOS
+
+_MAX_UNANSWERED = 16
 
 
 async def holds_within(seconds: float, condition: Callable[[], object]) -> bool:
@@ -64,7 +67,9 @@ class Publication(Command):
     @property
     def absence(self) -> str:
         publisher = self._publisher
-        is_there = publisher.get_subscription_count()
+        # The body may show its own commands as state, which proves no driver.
+        own = [s for s in self._body.node.subscriptions if s.topic_name == publisher.topic_name]
+        is_there = publisher.get_subscription_count() > len(own)
         return "" if is_there else f"nothing subscribes to {publisher.topic_name}"
 
     def is_acknowledged(self) -> bool:
@@ -92,6 +97,7 @@ class Request(Command):
         super().__init__(body, self._service.Request, spec.request, (*where, "request"))
         self.result_type = self._service.Response
         self.name = spec.name
+        self._unanswered: deque[Any] = deque()
 
     def connect(self) -> None:
         self._client = self._body.node.create_client(
@@ -102,8 +108,23 @@ class Request(Command):
     def absence(self) -> str:
         return "" if self._client.service_is_ready() else f"nothing serves {self.name}"
 
-    async def send(self, arguments: Mapping[str, Any], timeout_s: float) -> Any:
-        """Sends once. With no reply, nobody knows whether it ran."""
+    @property
+    def is_outstanding(self) -> bool:
+        """A request that outlasted its call has no reply yet, so the robot may be acting on it."""
+        return not all(future.done() for future in list(self._unanswered))
+
+    def take_late_replies(self) -> list[Any]:
+        answered = [future for future in list(self._unanswered) if future.done()]
+        for future in answered:
+            self._unanswered.remove(future)
+        return [future.result() for future in answered]
+
+    def forget_requests(self, keep: int = 0) -> None:
+        while len(self._unanswered) > keep:
+            self._client.remove_pending_request(self._unanswered.popleft())
+
+    async def send(self, arguments: Mapping[str, Any], timeout_s: float, *, follow: bool) -> Any:
+        """Sends once. With no reply, nobody knows whether it ran; `follow` goes on listening."""
         future = self._client.call_async(self.build(arguments))
         try:
             return await self._body.wait_for(future, timeout_s)
@@ -112,4 +133,8 @@ class Request(Command):
         except asyncio.CancelledError:
             raise OutcomeUnknown(f"{self.name} was called, and cannot be called back") from None
         finally:
-            self._client.remove_pending_request(future)
+            if follow and not future.done():
+                self._unanswered.append(future)
+                self.forget_requests(keep=_MAX_UNANSWERED)
+            else:
+                self._client.remove_pending_request(future)

@@ -1,7 +1,8 @@
 """The life of the goals on one action server: news and the time go in, and orders come out.
 
 A goal is open from its request until the server gives its result, or says that it does not know
-it. Silence, a refused cancel and time end nothing. Only an operator's `release` overrides that.
+it. Silence, a refused cancel and time end nothing. An operator's `release` only ends the
+wait for it, and holds until a server answers.
 """
 
 import math
@@ -62,8 +63,10 @@ class GoalBook:
 
     def unrest(self, now: float) -> str:
         """Why something that should have ended may still be running, or ""."""
+        if self._is_released:
+            return ""
         is_owed = bool(self._goals) or self._cancel_all_at is not None
-        if not self.has_server or self._is_released:
+        if not self.has_server:
             return "cannot be reached" if is_owed else ""
         if self._goals:
             return "has not ended its goal"
@@ -75,19 +78,15 @@ class GoalBook:
         if not self._servers:
             self.cancel_own()  # nobody can follow it now, so it must not go on when we are back
         elif not self._servers <= before:
-            self.contact += 1
-            self._probe_at, self._answered_at, self._is_released = -math.inf, math.inf, False
-            for goal in self._goals.values():
-                goal.is_listed_active = False
-                goal.ask_again()
+            self._begin_contact()
 
     def probe_answered(self, contact: int, now: float) -> None:
         if contact == self.contact:
             self._answered_at = min(self._answered_at, now)
+            self._is_released = False
 
     def requested(self, goal_id: bytes) -> None:
         self._goals[goal_id] = _Goal(self.contact)
-        self._is_released = False
 
     def accepted(self, goal_id: bytes) -> None:
         if (goal := self._goals.get(goal_id)) and goal.requested_in is not None:
@@ -96,7 +95,6 @@ class GoalBook:
 
     def listed(self, is_active_by_id: Mapping[bytes, bool]) -> None:
         """The server's list of all its goals, whoever sent them."""
-        self._is_released = False
         self._listed_active = [goal_id for goal_id, active in is_active_by_id.items() if active]
         for goal_id in self._listed_active:
             if goal_id.startswith(self._mark) and goal_id not in self._goals:
@@ -124,7 +122,7 @@ class GoalBook:
     def cancel_all(self) -> None:
         """Other clients' goals too."""
         self.cancel_own()
-        if self._cancel_all_at is None and not self._is_released:
+        if self._cancel_all_at is None:
             self._cancel_all_at = -math.inf
             self.emergency += 1
 
@@ -137,8 +135,8 @@ class GoalBook:
 
     def release(self) -> None:
         """The operator vouches that the server is gone for good, and that nothing runs."""
-        self._goals.clear()
-        self._listed_active, self._cancel_all_at = (), None
+        self.cancel_own()
+        self._begin_contact()
         self._is_released = True
 
     def orders(self, now: float) -> list[Order]:
@@ -161,6 +159,13 @@ class GoalBook:
             self._probe_at = now + REPEAT_S
             orders.append(Order("probe"))
         return orders
+
+    def _begin_contact(self) -> None:
+        self.contact += 1
+        self._probe_at, self._answered_at = -math.inf, math.inf
+        for goal in self._goals.values():
+            goal.is_listed_active = False
+            goal.ask_again()
 
     def _should_ask(self, goal: _Goal, now: float) -> bool:
         if goal.requested_in == self.contact:

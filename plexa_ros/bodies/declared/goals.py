@@ -1,8 +1,9 @@
 """A declared tool's action goal. Its call lasts as long as the goal does, whatever else happens."""
 
 import asyncio
+import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from action_msgs.msg import GoalStatus
@@ -48,8 +49,11 @@ class Goals(Command):
             return ""
         return f"{self.name} does not answer" if book.has_server else f"nothing serves {self.name}"
 
-    async def send(self, arguments: Mapping[str, Any], judge: Judge) -> Any:
-        status, result = await self._follow(*self._link.send(self.build(arguments)))
+    async def send(
+        self, arguments: Mapping[str, Any], judge: Judge, brake: Callable[[], object]
+    ) -> Any:
+        """`brake` starts the tool's own stop, which must not wait for a server that never ends."""
+        status, result = await self._follow(*self._link.send(self.build(arguments)), brake)
         if status == REJECTED:
             raise ToolError(f"{self.name} rejected the goal")
         if status == GoalStatus.STATUS_SUCCEEDED:
@@ -59,9 +63,11 @@ class Goals(Command):
         account = "" if result is None else f": {dump(summarized(result))}"
         raise ToolError(f"{self.name} cancelled the goal{account}")
 
-    async def _follow(self, goal_id: bytes, ending: "asyncio.Future[Ending]") -> Ending:
+    async def _follow(
+        self, goal_id: bytes, ending: "asyncio.Future[Ending]", brake: Callable[[], object]
+    ) -> Ending:
         cancelled: asyncio.CancelledError | None = None
-        overdue_at = float("inf")
+        overdue_at, has_braked = math.inf, False
         while not ending.done():
             try:
                 await asyncio.wait([ending], timeout=_FEEDBACK_EVERY_S)
@@ -71,6 +77,9 @@ class Goals(Command):
                 cancelled, overdue_at = error, time.monotonic() + _CANCEL_WAIT_S
                 self._link.book.cancel(goal_id)
                 self._link.tend()
+            if not has_braked and self._link.book.is_unwanted(goal_id):
+                has_braked = True
+                brake()
             if feedback := self._link.feedback_of(goal_id):
                 self._report(summarized(feedback))
             if not self._link.book.has_server:

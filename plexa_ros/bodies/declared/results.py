@@ -12,7 +12,7 @@ from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 from plexa_ros.core.conditions import ResultCondition, Scope, Unknown
 from plexa_ros.core.jsontext import dump
 
-_FLAGS = ("success", "successful")
+_FLAGS = ("success", "successful", "ok", "result")
 _CODE = re.compile(r"(\w+_)?(status|code)|error(_id)?|result|val")  # `val` is MoveIt's
 _SUCCESS = ("SUCCESS", "SUCCESSFUL", "NONE")
 _EXPLANATION = re.compile(r"(\w+_)?(message|msg|reason)|error(_string)?")

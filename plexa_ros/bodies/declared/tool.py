@@ -16,7 +16,7 @@ from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 
 DISCOVERY_S = 4.0  # a robot with Fast DDS's defaults announces itself every 3 s
 _SERVICE_TIMEOUT_S = 8.0
-_MARGIN_S = DISCOVERY_S + 1  # for finding the other end, and for the stop
+_MARGIN_S = DISCOVERY_S + 3  # for finding the other end, and for the stop
 
 
 class DeclaredTool:
@@ -40,9 +40,8 @@ class DeclaredTool:
         if not isinstance(self.command, Publication):
             for key, condition in spec.result_conditions.items():
                 check_fields(condition, self.command.result_type, (*where, key))
-        self.is_stoppable = (
-            bool(spec.action or self._end_brake.commands) or "stop" in spec.model_fields_set
-        )
+        self._may_move = bool(spec.stop) or "stop" not in spec.model_fields_set
+        self.is_stoppable = bool(spec.action or self._end_brake.steps) or not self._may_move
         self._for_s = spec.publish.for_s if spec.publish else None
         self.is_long = spec.action is not None or self._for_s is not None
         self.moves = self.is_long or spec.needs_stop or bool(spec.stop)
@@ -65,7 +64,7 @@ class DeclaredTool:
     @property
     def absence(self) -> str:
         """A command that keeps the robot moving is not sent while its stop would reach nobody."""
-        stops = self._end_brake.commands if self.spec.needs_stop else ()
+        stops = [step.command for step in self._end_brake.steps] if self.spec.needs_stop else ()
         unheard = (f"{stop.absence}, which is its stop" for stop in stops if stop.absence)
         return self.command.absence or next(unheard, "")
 
@@ -74,12 +73,12 @@ class DeclaredTool:
         judge = Judge(command.name, parameters, **self.spec.result_conditions)
         if isinstance(command, Goals):
             try:
-                return await command.send(arguments, judge)
+                return await command.send(arguments, judge, self.brake.begin)
             finally:
                 await self.brake.apply()
         if isinstance(command, Request):
             try:
-                reply = await command.send(arguments, self._reply_s)
+                reply = await command.send(arguments, self._reply_s, follow=self._may_move)
             except OutcomeUnknown:
                 with suppress(ToolError):  # the outcome stays unknown
                     await self._end_brake.apply()

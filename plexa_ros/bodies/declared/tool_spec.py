@@ -76,12 +76,16 @@ class ActionCall(Section):
 class StopStep(Section):
     publish: Publish | None = None
     service: ServiceCall | None = None
+    success_when: ResultCondition | None = None
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> "StopStep":
         if (self.publish is None) == (self.service is None):
             raise ConfigError("a stop needs either `publish` or `service`; give a list for several")
-        for location, name in _placeholders({k: dict(v) for k, v in self if v}, ()):
+        if self.success_when and (self.publish or self.success_when.args):
+            raise MisplacedError(("success_when",), "in a stop, it reads only a service's `result`")
+        sent = {key: dict(value) for key, value in self if isinstance(value, Section)}
+        for location, name in _placeholders(sent, ()):
             if name != "now":
                 raise MisplacedError(location, f"a stop has no parameters, so no ${name}")
         return self
