@@ -118,10 +118,12 @@ class EventSender:
         is_heard = route.publisher.get_subscription_count() > 0
         is_alive = route.listener in self._to_peers or self._wire.heartbeat.space_id is not None
         for message in route.audience.owed(route.publisher, now, is_alive=is_alive, look=look):
-            self._publish(route, message)
+            route.publisher.publish(message)
         for letter in outbox.take(now, everything=everything) if is_heard else ():
+            if letter.priority is Priority.CRITICAL:
+                self._publish_state()
             message = self._message(letter)
-            self._publish(route, message)
+            route.publisher.publish(message)
             outbox.dropped += route.audience.note_sent(message, letter.at)
         if dropped := outbox.dropped:
             outbox.dropped = 0
@@ -145,11 +147,6 @@ class EventSender:
             hops=letter.hops,
             count=min(letter.count, MAX_COUNT),
         )
-
-    def _publish(self, route: _Route, message: Any) -> None:
-        if message.priority == Priority.CRITICAL:
-            self._publish_state()
-        route.publisher.publish(message)
 
     def _retry(self) -> None:
         self._is_retry_set = False
