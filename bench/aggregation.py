@@ -10,7 +10,7 @@ from statistics import median
 
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.situation import Catalog, Reading
-from test.prompt.worlds import alarms, fleet
+from test.core.prompt.worlds import alarms, fleet
 
 ROUNDS = 60
 SIZES = (2, 100, 1000)

@@ -11,11 +11,11 @@ from dataclasses import replace
 
 from bench.support.plain_prompt import plain_prompt
 from plexa_ros.brains.ollama import OllamaBrain
+from plexa_ros.cli.evaluation.cases import load_cases
+from plexa_ros.cli.evaluation.scoring import judge, summarize
+from plexa_ros.cli.evaluation.trial import run_trial
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.prompt.aggregator import Aggregator
-from plexa_ros.evaluation.cases import load_cases
-from plexa_ros.evaluation.scoring import judge, summarize
-from plexa_ros.evaluation.trial import run_trial
 
 OURS = "plexa_ros"
 PROMPTS = {

@@ -17,7 +17,7 @@ from bench.support.rig import median_and_p99_ms, new_rig, returned
 from plexa_ros import Body, tool
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.ros import names
-from plexa_ros.ros.session import ros_context
+from plexa_ros.ros.context import ros_context
 from plexa_ros.srv import CallTool, Discover, Stop
 from test.support.probe import Probe
 from test.support.waiting import wait_until

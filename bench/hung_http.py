@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.host import BodyHost
-from plexa_ros.bodies.http import HttpBody
-from plexa_ros.ros.session import ros_context
+from plexa_ros.bodies.http.body import HttpBody
+from plexa_ros.ros.context import ros_context
 from test.support.domains import LOCAL_ONLY, free_domain
 
 SECONDS = 10

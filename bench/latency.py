@@ -21,7 +21,7 @@ from plexa_ros import Body, tool
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.bodies.scope import current_call
 from plexa_ros.msg import BodyEvent, BodyState
-from plexa_ros.ros.session import ros_context
+from plexa_ros.ros.context import ros_context
 from plexa_ros.srv import CallTool, Discover
 from test.support.waiting import wait_until
 

@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from plexa_ros.ros.session import ros_context
+from plexa_ros.ros.context import ros_context
 from test.support.domains import LOCAL_ONLY
 from test.support.live_space import LiveSpace
 from test.support.probe import Probe

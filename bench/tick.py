@@ -17,7 +17,7 @@ from plexa_ros import Body
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.msg import BodyState, SpaceStatus
 from plexa_ros.ros import names
-from plexa_ros.ros.session import ros_context
+from plexa_ros.ros.context import ros_context
 from test.support.domains import LOCAL_ONLY, free_domain
 
 HZ, WARM_UP_S, SECONDS, ROUNDS = 60, 1, 3, 3

@@ -34,6 +34,6 @@ safety:
   - {name: arm_only_when_parked, tool: arm.*, require: state.base.at != "on_the_way", during: true}
 
 bodies:
-  arm: {class: "plexa_ros.examples.pick_and_place:Arm"}
+  arm: {class: "plexa_ros.examples.pick_and_place:PickingArm"}
   camera: {class: "plexa_ros.examples.pick_and_place:Camera"}
   base: {class: "plexa_ros.examples.pick_and_place:Base"}

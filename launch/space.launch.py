@@ -15,7 +15,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from plexa_ros.core.urls import refuse_password
-from plexa_ros.executable import BAD_INPUT
+from plexa_ros.system.executable import BAD_INPUT
 
 # Each takes the place of what the space file says. Empty means not given.
 OVERRIDES = {

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from plexa_ros.bodies.body import Body as Body
     from plexa_ros.bodies.decorators import reflex as reflex
     from plexa_ros.bodies.decorators import tool as tool
-    from plexa_ros.bodies.http import HttpBody as HttpBody
+    from plexa_ros.bodies.http.body import HttpBody as HttpBody
     from plexa_ros.bodies.outcomes import OutcomeUnknown as OutcomeUnknown
     from plexa_ros.bodies.outcomes import ToolError as ToolError
     from plexa_ros.bodies.outcomes import Veto as Veto
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from plexa_ros.core.events import Priority as Priority
     from plexa_ros.core.intents import Intent as Intent
     from plexa_ros.memory.memory import Memory as Memory
-    from plexa_ros.space import Space as Space
+    from plexa_ros.space.python_space import Space as Space
 
 # Imported at first use: a node that needs only plexa_ros.msg pays for none of them.
 _HOMES = {
@@ -36,7 +36,7 @@ _HOMES = {
     "Body": "bodies.body",
     "BodyTool": "bodies.toolbox",
     "Brain": "brains.base",
-    "HttpBody": "bodies.http",
+    "HttpBody": "bodies.http.body",
     "Intent": "core.intents",
     "Memory": "memory.memory",
     "OllamaBrain": "brains.ollama",
@@ -46,7 +46,7 @@ _HOMES = {
     "Priority": "core.events",
     "Reply": "brains.base",
     "RulesBrain": "brains.rules",
-    "Space": "space",
+    "Space": "space.python_space",
     "ToolError": "bodies.outcomes",
     "Veto": "bodies.outcomes",
     "reflex": "bodies.decorators",
@@ -61,7 +61,7 @@ def __getattr__(name: str) -> object:
     try:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     except ImportError as error:
-        from plexa_ros.dependencies import dependency_advice
+        from plexa_ros.system.dependencies import dependency_advice
 
         if advice := dependency_advice():
             raise ImportError(advice) from error

@@ -31,7 +31,7 @@ def ros_domain(monkeypatch):
 
 @pytest.fixture
 def context(ros_domain):
-    from plexa_ros.ros.session import ros_context
+    from plexa_ros.ros.context import ros_context
 
     with ros_context([]) as context:
         yield context

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from plexa_ros.spacefile import load_space_file
-from test.support.docs import ROOT, save_example, save_examples
+from test.support.docs import save_example, save_examples
+from test.support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -14,8 +14,8 @@ import rclpy
 
 from plexa_ros.msg import BodyState
 from plexa_ros.ros import names
+from plexa_ros.ros.context import ros_context
 from plexa_ros.ros.loop import Mailbox
-from plexa_ros.ros.session import ros_context
 from test.support.domains import LOCAL_ONLY, free_domain
 from test.support.waiting import wait_until
 
@@ -36,7 +36,7 @@ def compare(module, state, watched, target):
                 text.replace("base:", f"base{index}:").replace(".base.", f".base{index}.")
             )
             options = ("--ros-args", "-p", f"config:={file}")
-            processes[label] = start(stack, "plexa_ros.bodies.main", *options)
+            processes[label] = start(stack, "plexa_ros.bodies.process.main", *options)
         time.sleep(SETTLE_S)
         before = [cpu_s(process) for process in processes.values()]
         time.sleep(SECONDS)

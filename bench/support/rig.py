@@ -42,7 +42,7 @@ class Rig:
 
     def watch(self):
         """The Space as a client sees it."""
-        from plexa_ros.ros.session import ros_context
+        from plexa_ros.ros.context import ros_context
         from test.support.live_space import LiveSpace
         from test.support.probe import Probe
 

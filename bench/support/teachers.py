@@ -6,7 +6,7 @@ from random import Random
 from plexa_ros.core.events import Event, Priority
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.situation import Catalog, Offer, Reading, Situation
-from plexa_ros.core.tools import Tool
+from plexa_ros.core.tools.tool import Tool
 
 TOOLS = ("forward", "left", "right", "dock", "lift", "shelve")
 CATALOG = Catalog({"base": Offer("A robot.", {name: Tool(name) for name in TOOLS})})

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from plexa_ros.bodies.decorators import default_hook, marks_of, overrides
-from plexa_ros.bodies.outbox import Letter
+from plexa_ros.bodies.event_queue import Letter
+from plexa_ros.bodies.internals import BodyInternals
 from plexa_ros.bodies.outcomes import ToolError
-from plexa_ros.bodies.parts import Parts
 from plexa_ros.bodies.scope import is_sensing, peer_hops
 from plexa_ros.bodies.signature import summary
 from plexa_ros.bodies.toolbox import BodyTool
@@ -36,7 +36,7 @@ class Body:
     stoppable: bool = True  # False serves no stop service, and the Space lists it as unstoppable
     stopped: bool = False
     _is_named = False  # by its author: a subclass inherits only such a name
-    _parts: Parts
+    _parts: BodyInternals
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -53,7 +53,7 @@ class Body:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         body = super().__new__(cls)
-        body._parts = Parts()  # here, so that a subclass need not call __init__
+        body._parts = BodyInternals()  # here, so that a subclass need not call __init__
         return body
 
     def __init__(self, name: str | None = None) -> None:

@@ -6,13 +6,14 @@ from importlib import import_module
 from typing import Any
 
 from plexa_ros.bodies.body import Body
-from plexa_ros.bodies.declared.spec import DeclaredBodySpec
-from plexa_ros.bodies.declared.spec_parts import MisplacedError
-from plexa_ros.bodies.declared.state_shapes import check_own_conditions, typed_state_shapes
+from plexa_ros.bodies.declared.sensing.typed_shapes import typed_state_shapes
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
-from plexa_ros.core.validation import spelt_truth
+from plexa_ros.core.tools.validation import spelt_truth
+from plexa_ros.spacefile.declared_body import DeclaredBodySpec
+from plexa_ros.spacefile.fields import MisplacedError
 from plexa_ros.spacefile.model import ClassBodySpec, SpaceFile
+from plexa_ros.spacefile.state_shapes import check_own_conditions
 
 
 def build_body(file: SpaceFile, name: str) -> Body:
@@ -23,7 +24,7 @@ def build_body(file: SpaceFile, name: str) -> Body:
             return _construct(file, name, spec)
         if isinstance(spec, DeclaredBodySpec):
             return declared_body(file, name, spec)
-        from plexa_ros.bodies.http import HttpBody  # httpx is slow to import
+        from plexa_ros.bodies.http.body import HttpBody  # httpx is slow to import
 
         return HttpBody.from_spec(name, spec)
     except ConfigError as error:

@@ -1,7 +1,8 @@
 """How a call ends."""
 
+import inspect
 import traceback
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plexa_ros.core.errors import PlexaError
 from plexa_ros.core.intents import Status
@@ -26,6 +27,11 @@ class Outcome(NamedTuple):
     status: Status
     message: str = ""
     result_json: str = ""
+
+
+async def settled(value: Any) -> Any:
+    """What a plain or an async function returned."""
+    return await value if inspect.isawaitable(value) else value
 
 
 def describe(error: BaseException) -> str:

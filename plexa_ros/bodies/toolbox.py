@@ -11,7 +11,7 @@ from plexa_ros.bodies.signature import Signature, summary
 from plexa_ros.core.errors import ConfigError, DataError, Rejection
 from plexa_ros.core.jsontext import dump, load_object
 from plexa_ros.core.text import did_you_mean, printable
-from plexa_ros.core.tools import parse_tools
+from plexa_ros.core.tools.tool import parse_tools
 
 Reflex = Callable[[str, dict[str, Any]], Any]
 

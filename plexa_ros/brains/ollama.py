@@ -14,7 +14,7 @@ from plexa_ros.core import jsontext
 from plexa_ros.core.errors import ConfigError, DataError
 from plexa_ros.core.situation import Prompt
 from plexa_ros.core.urls import checked_url
-from plexa_ros.endpoint import NoResponseError
+from plexa_ros.system.endpoint import NoResponseError
 
 _BESIDE_OPTIONS = ("think", "keep_alive", "format")
 _RELEASE_WITHIN_S = 0.5

@@ -20,7 +20,7 @@ from plexa_ros.core.intents import Decision
 from plexa_ros.core.settings import checked
 from plexa_ros.core.situation import Answer, Prompt, Question
 from plexa_ros.core.text import printable
-from plexa_ros.endpoint import Endpoint, NoResponseError, Response
+from plexa_ros.system.endpoint import Endpoint, NoResponseError, Response
 
 SCHEMA = "reply_schema"
 SCHEMA_REFUSAL = r"schema|grammar|response_format|output_?config|structured output"

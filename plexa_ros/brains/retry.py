@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from email.utils import parsedate_to_datetime
 
 from plexa_ros.brains.usage import Usage
-from plexa_ros.endpoint import NoResponseError, Response
+from plexa_ros.system.endpoint import NoResponseError, Response
 
 _WAITS_S = (0.1, 0.4)
 _LONGEST_WAIT_S = 1.0  # after a longer one, a fresh prompt is worth more than this one

@@ -7,7 +7,7 @@ from typing import Any
 
 from plexa_ros.brains.base import Brain
 from plexa_ros.brains.settings import Rule
-from plexa_ros.core.conditions import Condition, Scope
+from plexa_ros.core.conditions.condition import Condition, Scope
 from plexa_ros.core.intents import Decision, Reaction
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.settings import checked

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
-from plexa_ros.core.conditions import Condition
+from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.names import checked_body_name

@@ -11,9 +11,9 @@ from dataclasses import replace
 
 from plexa_ros.brains.base import Brain, Reply
 from plexa_ros.brains.usage import Tokens
+from plexa_ros.core.deciding.reply import read_reply
 from plexa_ros.core.errors import BrainError, Rejection
 from plexa_ros.core.intents import Decision
-from plexa_ros.core.reply import read_reply
 from plexa_ros.core.situation import Answer, Catalog, Prompt, Question
 from plexa_ros.core.text import printable
 

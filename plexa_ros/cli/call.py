@@ -7,7 +7,7 @@ from dataclasses import asdict
 from plexa_ros.cli.output import DONE, INTERRUPTED, REFUSED, UNKNOWN, compact, show
 from plexa_ros.cli.remote import Interruption, add_options, with_space
 from plexa_ros.cli.values import read_parameters
-from plexa_ros.client.calls import Calls, Outcome
+from plexa_ros.client.calls import CallFollower, CallOutcome
 from plexa_ros.client.space import SpaceClient
 from plexa_ros.core.errors import DataError
 from plexa_ros.core.intents import Intent
@@ -31,11 +31,11 @@ async def run(args: argparse.Namespace, space: SpaceClient) -> int:
     body, _, tool = args.name.partition(".")
     if not (body and tool):
         raise DataError(f"{args.name[:80]!r} is not written as body.tool; see `plexa tools`")
-    calls = Calls(space)
+    calls = CallFollower(space)
     parameters = read_parameters(args.words, await space.world(), body, tool)
     interruption = Interruption()
 
-    def on_step(step: Outcome) -> None:
+    def on_step(step: CallOutcome) -> None:
         interruption.unless_unheard(lambda: print(printable(_line(step)), file=sys.stderr))
 
     intent = Intent("", "operator", body, tool, parameters, args.why)
@@ -49,6 +49,6 @@ async def run(args: argparse.Namespace, space: SpaceClient) -> int:
     return INTERRUPTED if interruption.is_set() else REFUSED
 
 
-def _line(outcome: Outcome) -> str:
+def _line(outcome: CallOutcome) -> str:
     head = " ".join(filter(None, (outcome.id, outcome.status, outcome.reason)))
     return f"{head}: {outcome.message}" if outcome.message else head

@@ -15,12 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from plexa_ros.cli.survey.comparison import ask_running_bodies, compare_names
+    from plexa_ros.cli.survey.inspection import Inspection
+    from plexa_ros.cli.survey.reach import compare_reach, survey
+    from plexa_ros.cli.survey.sensing import listen_to_sensors
     from plexa_ros.ros.discovery import discovery_warnings, isolation_hint
     from plexa_ros.spacefile import load_space_file
-    from plexa_ros.survey.comparison import ask_running_bodies, compare_names
-    from plexa_ros.survey.inspection import Inspection
-    from plexa_ros.survey.reach import compare_reach, survey
-    from plexa_ros.survey.sensing import listen_to_sensors
 
     inspection = Inspection(load_space_file(args.file))
     inspection.inspect_bodies()

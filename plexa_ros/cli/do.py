@@ -7,7 +7,7 @@ from plexa_ros.action import RunGoal
 from plexa_ros.cli.output import DONE, INTERRUPTED, REFUSED, show
 from plexa_ros.cli.remote import Interruption, add_options, seconds, with_space
 from plexa_ros.client.space import SpaceClient, sendable
-from plexa_ros.client.tasks import Task
+from plexa_ros.client.tasks import TaskFollower
 from plexa_ros.core.errors import DataError
 
 
@@ -39,7 +39,7 @@ async def run(args: argparse.Namespace, space: SpaceClient) -> int:
     if not (text := " ".join(args.words).strip()):
         raise DataError("the task is empty")
     if args.until:
-        from plexa_ros.core.conditions import Condition  # slow to import
+        from plexa_ros.core.conditions.condition import Condition  # slow to import
 
         Condition(sendable(args.until))
     goal = RunGoal.Goal(
@@ -55,7 +55,7 @@ async def run(args: argparse.Namespace, space: SpaceClient) -> int:
         line = f"{step.step:>2} {step.intent_id} {step.text}"
         interruption.unless_unheard(lambda: show(args.json, data, [line]))
 
-    ending = await Task(space, on_step).run(goal, interruption)
+    ending = await TaskFollower(space, on_step).run(goal, interruption)
     line = f"{'done' if ending.succeeded else 'not done'}: {ending.summary}"
     show(args.json, {"succeeded": ending.succeeded, "summary": ending.summary}, [line])
     if ending.succeeded:

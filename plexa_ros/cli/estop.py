@@ -7,8 +7,8 @@ import sys
 from plexa_ros.cli.output import DONE, NO_SPACE, REFUSED, show
 from plexa_ros.cli.remote import Interruption, add_options
 from plexa_ros.client.estop import emergency_stop
-from plexa_ros.client.session import open_session
-from plexa_ros.processes.output import output_that_never_waits
+from plexa_ros.client.node import open_client_node
+from plexa_ros.system.output import output_that_never_waits
 
 # A process that missed our first announcements is found at the next, and Fast DDS's are 3 s apart.
 _WAIT_S = 4.0
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
 
 async def _stop(args: argparse.Namespace) -> int:
     Interruption()  # a stop runs to its end, whatever keys are hit in the hurry
-    with open_session(args.namespace) as session:
+    with open_client_node(args.namespace) as session:
         report = await emergency_stop(session, args.wait, lambda: print(_DELAY, file=sys.stderr))
         show(args.json, vars(report), [report.message])
     if report.confirmed:

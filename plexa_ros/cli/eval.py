@@ -13,14 +13,14 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from plexa_ros.brains.build import build_brain
 from plexa_ros.brains.settings import BrainSettings
+from plexa_ros.cli.evaluation.cases import load_cases
+from plexa_ros.cli.evaluation.scoring import Score, summarize
+from plexa_ros.cli.evaluation.trial import run_trial
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.settings import Settings, checked
 from plexa_ros.core.text import printable
 from plexa_ros.core.urls import refuse_password
-from plexa_ros.evaluation.cases import load_cases
-from plexa_ros.evaluation.scoring import Score, summarize
-from plexa_ros.evaluation.trial import run_trial
 from plexa_ros.spacefile import load_space_file
 
 _EXAMPLES = """examples:

@@ -6,7 +6,7 @@ from std_msgs.msg import String
 
 from plexa_ros.cli.output import DONE, show
 from plexa_ros.cli.remote import add_options, with_space
-from plexa_ros.client.session import until
+from plexa_ros.client.node import until
 from plexa_ros.client.space import SpaceClient, sendable
 from plexa_ros.core.errors import DataError, NoAnswerError
 from plexa_ros.ros import names

@@ -10,7 +10,7 @@ from importlib import import_module
 from plexa_ros.cli.output import BAD_INPUT, INTERRUPTED, NO_SPACE, PIPE_CLOSED
 from plexa_ros.core.errors import NoAnswerError, PlexaError
 from plexa_ros.core.text import did_you_mean
-from plexa_ros.executable import print_error
+from plexa_ros.system.executable import print_error
 
 VERBS = {
     "run": "start a Space and the bodies of its file",
@@ -63,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
         return PIPE_CLOSED
     except ImportError:
-        from plexa_ros.dependencies import require_dependencies
+        from plexa_ros.system.dependencies import require_dependencies
 
         require_dependencies()
         raise

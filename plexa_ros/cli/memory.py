@@ -14,12 +14,12 @@ from pydantic_core import from_json
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.text import printable
-from plexa_ros.home import home_folder
 from plexa_ros.memory.entries import Entry, Subject, decode_decision
 from plexa_ros.memory.fitting.fit import fit
 from plexa_ros.memory.regions import all_regions
 from plexa_ros.memory.store import FORMAT, Store
 from plexa_ros.memory.topic import Topic
+from plexa_ros.system.home import home_folder
 
 _EXAMPLES = """A topic is one goal, with one set of tools and one brain.
 

@@ -6,7 +6,7 @@ from std_srvs.srv import Trigger
 
 from plexa_ros.cli.output import show_answer
 from plexa_ros.cli.remote import add_options, with_space
-from plexa_ros.client.session import until
+from plexa_ros.client.node import until
 from plexa_ros.client.space import REPLY_S, SpaceClient
 from plexa_ros.core.names import checked_body_name
 from plexa_ros.ros import names

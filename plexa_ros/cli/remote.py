@@ -43,10 +43,10 @@ def with_space(
     """Makes a verb's `run` from a coroutine function."""
 
     async def connected(args: argparse.Namespace) -> _Answer:
-        from plexa_ros.client.session import open_session
+        from plexa_ros.client.node import open_client_node
         from plexa_ros.client.space import SpaceClient
 
-        with open_session(args.namespace) as session:
+        with open_client_node(args.namespace) as session:
             return await work(args, SpaceClient(session, args.wait))
 
     return lambda args: asyncio.run(connected(args))

@@ -6,16 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from plexa_ros.bodies.process.keeper import BodiesKeeper
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.jsontext import dump
-from plexa_ros.executable import BAD_INPUT, exit_code
-from plexa_ros.processes.keeper import BodiesKeeper
-from plexa_ros.processes.signals import on_termination
 from plexa_ros.spacefile import load_space_file
 from plexa_ros.spacefile.model import BODIES_SETTINGS
+from plexa_ros.system.executable import BAD_INPUT, exit_code
+from plexa_ros.system.signals import on_termination
 
 if TYPE_CHECKING:
-    from plexa_ros.ros.space_node import SpaceNode
+    from plexa_ros.space.node import SpaceNode
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +38,8 @@ def run(args: argparse.Namespace) -> int:
     file = load_space_file(args.file, overrides)
     ros_args = ["--ros-args", "-p", f"use_sim_time:={sim_time}"]
 
-    from plexa_ros.ros.main import open_space
     from plexa_ros.ros.names import checked_namespace
+    from plexa_ros.space.main import open_space
 
     ros_args += ["-r", f"__ns:={checked_namespace(namespace)}"]
     for_bodies = ["-p", f"config:={dump(str(args.file))}"]

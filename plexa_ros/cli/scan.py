@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from plexa_ros.survey.reach import survey
-    from plexa_ros.survey.starter import starter_file
+    from plexa_ros.cli.survey.reach import survey
+    from plexa_ros.cli.survey.starter import starter_file
 
     body = checked_body_name(args.body)
     with survey(args.namespace, args.wait) as seen:

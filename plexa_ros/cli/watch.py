@@ -23,7 +23,7 @@ async def run(args: argparse.Namespace, space: SpaceClient) -> int:
     require_extra("textual", "console")
     if args.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise ConfigError("this needs a terminal (ssh -t); scripts can use `plexa status --json`")
-    from plexa_ros.console.app import Console
+    from plexa_ros.cli.console.app import Console
 
     console = Console(space)
     await console.run_async()

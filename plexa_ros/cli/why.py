@@ -13,7 +13,7 @@ from plexa_ros.core.errors import ConfigError, NoAnswerError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.text import printable
 from plexa_ros.journal.files import reading
-from plexa_ros.journal.records import Record, Scene, intent_of
+from plexa_ros.journal.records import Record, RecordedScene, intent_of
 
 if TYPE_CHECKING:
     from plexa_ros.client.space import SpaceClient
@@ -55,7 +55,7 @@ async def _running_journal(args: argparse.Namespace, space: "SpaceClient") -> Pa
 
 def _story(records: Iterable[Record], intent_id: str) -> Iterator[Record]:
     """Its records, each with what was in force then."""
-    scene = Scene()
+    scene = RecordedScene()
     for record in records:
         if record["type"] != "bodies":  # reading their tools is slow, and of no use here
             scene.follow(record)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from plexa_ros.client.session import until
+from plexa_ros.client.node import until
 from plexa_ros.client.space import SpaceClient, read_json
 from plexa_ros.core.intents import Intent
 from plexa_ros.msg import Intent as IntentMessage
@@ -18,7 +18,7 @@ _WITHDRAWN_WITHIN_S = 5.0
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CallOutcome:
     """`status` is the gate's verdict if the call never left the Space, and else its result."""
 
     id: str
@@ -50,24 +50,24 @@ class _News:
     def __init__(self) -> None:
         self.id = ""
         self.arrived = asyncio.Event()
-        self._newest: dict[str, Outcome] = {}
+        self._newest: dict[str, CallOutcome] = {}
 
     @property
-    def newest(self) -> Outcome:
+    def newest(self) -> CallOutcome:
         return self._newest[self.id]
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: CallOutcome) -> None:
         before = self._newest.get(outcome.id)
         if self.id in ("", outcome.id) and (before is None or _stage(outcome) >= _stage(before)):
             self._newest[outcome.id] = outcome
             self.arrived.set()
 
 
-def _stage(outcome: Outcome) -> int:
+def _stage(outcome: CallOutcome) -> int:
     return {"awaiting_approval": 0, "dispatched": 1, "running": 2}.get(outcome.status, 3)
 
 
-class Calls:
+class CallFollower:
     def __init__(self, space: SpaceClient) -> None:
         self._space = space
         self._followed: set[_News] = set()
@@ -77,12 +77,12 @@ class Calls:
         subscribe(ToolResult, names.PROGRESS, names.STREAM_QOS, self._on_progress)
 
     async def run(
-        self, intent: Intent, withdrawn: asyncio.Event, on_step: Callable[[Outcome], object]
-    ) -> Outcome:
+        self, intent: Intent, withdrawn: asyncio.Event, on_step: Callable[[CallOutcome], object]
+    ) -> CallOutcome:
         """Setting `withdrawn` cancels the call, or takes back its request for approval."""
         space_id = await self._ready()
         if withdrawn.is_set():
-            return Outcome("", "cancelled", message="withdrawn before it was sent")
+            return CallOutcome("", "cancelled", message="withdrawn before it was sent")
         self._followed.add(news := _News())
         try:
             reply = await self._space.send(
@@ -94,9 +94,11 @@ class Calls:
                 rationale=intent.rationale,
             )
             if reply is None:
-                return Outcome("", "unknown", message="the Space gave no verdict; it may have run")
+                return CallOutcome(
+                    "", "unknown", message="the Space gave no verdict; it may have run"
+                )
             news.id = reply.id
-            news.add(Outcome(reply.id, reply.verdict, reply.reason, reply.detail))
+            news.add(CallOutcome(reply.id, reply.verdict, reply.reason, reply.detail))
             await self._follow(news, space_id, withdrawn, on_step)
             return await self._withdraw(news, intent) if news.newest.is_open else news.newest
         finally:
@@ -113,7 +115,7 @@ class Calls:
         news: _News,
         space_id: str,
         withdrawn: asyncio.Event,
-        on_step: Callable[[Outcome], object],
+        on_step: Callable[[CallOutcome], object],
     ) -> None:
         """While the Space lives, its deadlines bound this wait."""
         told = None
@@ -123,13 +125,13 @@ class Calls:
             news.arrived.clear()
             if await self._space.has_lost(space_id) and news.newest.is_open:
                 message = "the Space went silent or restarted; the call may have run"
-                news.add(Outcome(news.id, "unknown", message=message))
+                news.add(CallOutcome(news.id, "unknown", message=message))
                 return
             alarm = asyncio.get_running_loop().call_later(_LOOK_S, news.arrived.set)
             await news.arrived.wait()
             alarm.cancel()
 
-    async def _withdraw(self, news: _News, intent: Intent) -> Outcome:
+    async def _withdraw(self, news: _News, intent: Intent) -> CallOutcome:
         send, refusal = self._space.send, "the Space did not answer"
         is_waiting = news.newest.status == "awaiting_approval"
         denial = is_waiting and await send(names.APPROVE, id=news.id, approved=False)
@@ -139,20 +141,20 @@ class Calls:
                 refusal = "no result came" if reply.stopped else reply.message
         if await until(lambda: not news.newest.is_open, _WITHDRAWN_WITHIN_S):
             return news.newest
-        return Outcome(news.id, "unknown", message=f"it may still be running: {refusal}")
+        return CallOutcome(news.id, "unknown", message=f"it may still be running: {refusal}")
 
     def _on_ruling(self, ruling: Any) -> None:
-        self._tell(Outcome(ruling.id, ruling.verdict, ruling.reason, ruling.detail))
+        self._tell(CallOutcome(ruling.id, ruling.verdict, ruling.reason, ruling.detail))
 
     def _on_result(self, ended: Any) -> None:
         if self._followed:
             value = read_json(ended.result_json)
-            self._tell(Outcome(ended.call_id, ended.status, "", ended.message, value))
+            self._tell(CallOutcome(ended.call_id, ended.status, "", ended.message, value))
 
     def _on_progress(self, report: Any) -> None:
         if report.status == "running":  # how it ended is for the Space to say
-            self._tell(Outcome(report.call_id, "running", message=report.message))
+            self._tell(CallOutcome(report.call_id, "running", message=report.message))
 
-    def _tell(self, outcome: Outcome) -> None:
+    def _tell(self, outcome: CallOutcome) -> None:
         for news in self._followed:
             news.add(outcome)

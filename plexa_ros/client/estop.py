@@ -9,7 +9,7 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from plexa_ros.client.session import Session, until
+from plexa_ros.client.node import ClientNode, until
 from plexa_ros.core.errors import StorageError
 from plexa_ros.core.stops import DIRECT_STOP, EMERGENCY_STOP, NO_WAY_TO_STOP, stop_summary
 from plexa_ros.ros import names
@@ -36,7 +36,7 @@ class StopReport:
 
 
 async def emergency_stop(
-    session: Session, wait_s: float, on_delay: Callable[[], object] = lambda: None
+    session: ClientNode, wait_s: float, on_delay: Callable[[], object] = lambda: None
 ) -> StopReport:
     """`on_delay` is called once, if the Space is late and the bodies are being stopped directly."""
     asking = asyncio.create_task(_ask_space(session, wait_s))
@@ -52,7 +52,7 @@ async def emergency_stop(
             task.cancel()
 
 
-async def _ask_space(session: Session, wait_s: float) -> Any:
+async def _ask_space(session: ClientNode, wait_s: float) -> Any:
     client = session.client(Trigger, names.ESTOP)
     if await until(client.service_is_ready, wait_s):
         for _ in range(_TRIES):  # stopping twice does no harm, and a first reply can be lost
@@ -62,7 +62,7 @@ async def _ask_space(session: Session, wait_s: float) -> Any:
 
 
 class _DirectStop:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ClientNode) -> None:
         self._session = session
         self._forbidden: set[str] = set()
         self._latching: asyncio.Task[str] | None = None

@@ -8,7 +8,7 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from plexa_ros.client.session import Session, until
+from plexa_ros.client.node import ClientNode, until
 from plexa_ros.core.errors import DataError, NoAnswerError
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.msg import SpaceStatus
@@ -47,7 +47,7 @@ class SpaceClient:
     The harmless get_stats client is made last, so its answer shows that the others matched.
     """
 
-    def __init__(self, session: Session, wait_s: float) -> None:
+    def __init__(self, session: ClientNode, wait_s: float) -> None:
         self.session = session
         self.wait_s = wait_s
         self.status: Any = None  # the newest heartbeat

@@ -9,7 +9,7 @@ from rclpy.action import ActionClient
 from unique_identifier_msgs.msg import UUID
 
 from plexa_ros.action import RunGoal
-from plexa_ros.client.session import until
+from plexa_ros.client.node import until
 from plexa_ros.client.space import REPLY_S, SpaceClient
 from plexa_ros.core.errors import NoAnswerError
 from plexa_ros.ros import names
@@ -18,7 +18,7 @@ _LOOK_S = 0.05
 _NOT_CANCELLED = "the Space did not confirm that the task is cancelled"
 
 
-class Task:
+class TaskFollower:
     def __init__(self, space: SpaceClient, on_step: Callable[[Any], object]) -> None:
         self._space = space
         self._on_step = on_step

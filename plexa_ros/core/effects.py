@@ -8,7 +8,7 @@ from plexa_ros.core.intents import Intent, Result, Ruling
 from plexa_ros.core.situation import Prompt, Question, Situation
 
 if TYPE_CHECKING:
-    from plexa_ros.core.gate import Finding
+    from plexa_ros.core.gate.gate import Finding
 
 
 @dataclass(slots=True)

@@ -7,23 +7,23 @@ import math
 from collections.abc import Callable, Sequence
 
 from plexa_ros.core import jsontext
-from plexa_ros.core.audit import audit
-from plexa_ros.core.calls import Calls
-from plexa_ros.core.conditions import Condition
-from plexa_ros.core.decider import Decider
-from plexa_ros.core.dispatcher import Dispatcher
+from plexa_ros.core.conditions.condition import Condition
+from plexa_ros.core.deciding.decider import Decider
+from plexa_ros.core.deciding.inbox import EventSample, Inbox
+from plexa_ros.core.deciding.recall import Recall
+from plexa_ros.core.deciding.settling import SETTLE_WITHIN_S, Settling
+from plexa_ros.core.deciding.task import Ending, Task, starts_next_step
+from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import Effect, Notice, TaskEnded, TaskStep
 from plexa_ros.core.errors import DataError, Rejection
 from plexa_ros.core.events import Priority
-from plexa_ros.core.gate import Gate
-from plexa_ros.core.inbox import EventSample, Inbox
+from plexa_ros.core.gate.calls import SentCalls
+from plexa_ros.core.gate.dispatcher import Dispatcher
+from plexa_ros.core.gate.gate import Gate
+from plexa_ros.core.gate.settings_faults import audit
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
-from plexa_ros.core.outbox import Outbox
-from plexa_ros.core.recall import Recall
 from plexa_ros.core.settings import MAX_GOAL_CHARS, Settings
-from plexa_ros.core.settling import SETTLE_WITHIN_S, Settling
 from plexa_ros.core.situation import Situation
-from plexa_ros.core.task import Ending, Task, starts_next_step
 from plexa_ros.core.world import KnownBody, Senses, World
 
 WATCH_PERIOD_S = 0.1
@@ -47,10 +47,10 @@ class Reactor:
     ) -> None:
         """Without `instant_brain`, each question is an `AskBrain` effect."""
         self.settings = settings
-        self.outbox = outbox = Outbox(id_prefix)
+        self.outbox = outbox = EffectQueue(id_prefix)
         self.world = world = World(settings, senses, outbox)
         self.inbox = Inbox(outbox)
-        self.calls = calls = Calls(settings, outbox)
+        self.calls = calls = SentCalls(settings, outbox)
         self.dispatcher = Dispatcher(
             gate or Gate(settings), world, senses, calls, outbox, settings.dry_run
         )

@@ -15,12 +15,12 @@ from pydantic import (
     model_validator,
 )
 
-from plexa_ros.core.conditions import Condition
+from plexa_ros.core.conditions.condition import Condition
+from plexa_ros.core.conditions.flaws import refuse_flaws
+from plexa_ros.core.conditions.foregone import refuse_foregone
+from plexa_ros.core.conditions.shapes import Shape
 from plexa_ros.core.errors import ConfigError
-from plexa_ros.core.flaws import refuse_flaws
-from plexa_ros.core.foregone import refuse_foregone
 from plexa_ros.core.names import checked_body_name
-from plexa_ros.core.shapes import Shape
 
 MAX_GOAL_CHARS = 4000
 _Model = TypeVar("_Model", bound=BaseModel)

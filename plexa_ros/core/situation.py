@@ -13,7 +13,7 @@ from plexa_ros.core.intents import Decision, Intent, Result, Ruling
 from plexa_ros.core.jsontext import dump
 
 if TYPE_CHECKING:
-    from plexa_ros.core.tools import Tool
+    from plexa_ros.core.tools.tool import Tool
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.errors import DataError
-from plexa_ros.core.outbox import Outbox
 from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Catalog, Offer, Reading
 from plexa_ros.core.state import StateSample, StateTracker
-from plexa_ros.core.tools import Tool, parse_tools
+from plexa_ros.core.tools.tool import Tool, parse_tools
 
 
 class Senses(Protocol):
@@ -46,7 +46,7 @@ class KnownBody:
 
 
 class World:
-    def __init__(self, settings: Settings, senses: Senses, outbox: Outbox) -> None:
+    def __init__(self, settings: Settings, senses: Senses, outbox: EffectQueue) -> None:
         self._settings = settings
         self._senses = senses
         self._outbox = outbox

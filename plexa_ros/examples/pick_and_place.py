@@ -73,7 +73,7 @@ class Camera(InScene):
         self.set_state(self.scene.blocks, located=sorted(self.scene.located))
 
 
-class Arm(InScene):
+class PickingArm(InScene):
     """An arm with a gripper. It reaches only the place where the base is."""
 
     name = "arm"

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from plexa_ros.core.errors import StorageError
 from plexa_ros.journal.records import FORMAT, Record
-from plexa_ros.storage import OWNER_ONLY, make_private, set_aside
+from plexa_ros.system.storage import OWNER_ONLY, make_private, set_aside
 
 _HEADER_START = '{"type":"header","format":'
 _START_CHARS = 1000

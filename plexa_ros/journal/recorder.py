@@ -15,7 +15,7 @@ from plexa_ros.core.situation import Reading
 from plexa_ros.journal.files import JournalFile, rotate
 from plexa_ros.journal.records import FORMAT, Encoder
 from plexa_ros.journal.settings import JournalSettings
-from plexa_ros.storage import is_disk_fault
+from plexa_ros.system.storage import is_disk_fault
 
 MAX_QUEUED = 10_000
 _WRITE_EVERY_S = 0.1

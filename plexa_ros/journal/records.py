@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from plexa_ros.core.effects import Answered, Effect, Notice, Ruled
-from plexa_ros.core.gate import Finding
+from plexa_ros.core.gate.gate import Finding
 from plexa_ros.core.intents import Intent, Result
 from plexa_ros.core.reports import event_report
 from plexa_ros.core.situation import Reading
@@ -82,7 +82,7 @@ class Encoder:
         yield {"type": "bodies", "bodies": changed}
 
 
-class Scene:
+class RecordedScene:
     """The world as of the record last given to `follow`."""
 
     def __init__(self) -> None:

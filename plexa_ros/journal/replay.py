@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from plexa_ros.core.gate import PYTHON_RULE, Facts, Finding, Gate
+from plexa_ros.core.gate.gate import PYTHON_RULE, Facts, Finding, Gate
 from plexa_ros.core.intents import Intent
 from plexa_ros.core.settings import Settings
-from plexa_ros.journal.records import Record, Scene, intent_of
+from plexa_ros.journal.records import Record, RecordedScene, intent_of
 
 _PASSES = "dispatched"
 
@@ -27,7 +27,7 @@ class Replay:
         self._longest_window_s = max(
             (rule.rate_limit.per_s for rule in settings.safety if rule.rate_limit), default=0
         )
-        self._scene = Scene()
+        self._scene = RecordedScene()
         self._gate = Gate(settings)
         self._blind_until: float | None = None  # rate limits may count calls that are not on file
         self._dropped = -1

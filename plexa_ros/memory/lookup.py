@@ -45,7 +45,7 @@ class Miss:
     def failed(self) -> None: ...
 
 
-class Lookup:
+class MemoryLookup:
     """Its guesses are fixed before the brain is asked, which is what makes a check honest."""
 
     def __init__(

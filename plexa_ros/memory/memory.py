@@ -12,13 +12,13 @@ from plexa_ros.core.situation import Situation
 from plexa_ros.core.text import printable
 from plexa_ros.memory.entries import Entry, Subject
 from plexa_ros.memory.fitter import DEADLINE_S, Fitter
-from plexa_ros.memory.lookup import Lookup, Miss, Tally
+from plexa_ros.memory.lookup import MemoryLookup, Miss, Tally
 from plexa_ros.memory.opening import open_for_space
 from plexa_ros.memory.regions import Regions
 from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.memory.snapshot import Features, digest
 from plexa_ros.memory.topic import Topic
-from plexa_ros.memory.writer import Writer
+from plexa_ros.memory.writer import MemoryWriter
 
 _MAX_SUBJECT_CHARS = 200  # of a goal or a brain's identity, kept for `plexa memory list`
 
@@ -41,7 +41,7 @@ class Memory:
         self.settings = checked(MemorySettings, {"path": path, "max_error": max_error, **more})
         self._features = Features(self.settings.features)
         self._random = Random(seed)
-        self._writer: Writer | None = None
+        self._writer: MemoryWriter | None = None
         self.troubles_at_start: list[str] = []
         self._start("", "")
 
@@ -63,7 +63,7 @@ class Memory:
             self._learn(self._topics.get(subject.id) or Topic(subject), entry)
         self.troubles_at_start, self._set_aside = opened.troubles, opened.set_aside
         max_bytes = self.settings.max_mb * 1e6
-        self._writer = Writer(path, opened, space_name, max_bytes, set(self._topics))
+        self._writer = MemoryWriter(path, opened, space_name, max_bytes, set(self._topics))
 
     def close(self) -> None:
         """Raises StorageError if some entries could not be saved."""
@@ -72,7 +72,7 @@ class Memory:
             self._fitter.close()
             writer.close()
 
-    def look_up(self, situation: Situation) -> Lookup | Miss:
+    def look_up(self, situation: Situation) -> MemoryLookup | Miss:
         self._tally.lookups += 1
         lookup = self._look_up(situation)
         self._last_why = lookup.why
@@ -122,7 +122,7 @@ class Memory:
         self._fit: tuple[Future[Regions], Topic, int] | None = None
         self._last_why = self._fit_problem = self._set_aside = ""
 
-    def _look_up(self, situation: Situation) -> Lookup | Miss:
+    def _look_up(self, situation: Situation) -> MemoryLookup | Miss:
         if self._writer is None:
             return Miss("memory is not open")
         while self._writer.forgotten:
@@ -133,7 +133,9 @@ class Memory:
             return Miss(printable(str(error)))
         self._current = topic = self._topic_for(situation)
         self._keep_fitted()
-        lookup = Lookup(topic, snapshot, self.settings.argument_steps, self._record, self._tally)
+        lookup = MemoryLookup(
+            topic, snapshot, self.settings.argument_steps, self._record, self._tally
+        )
         lookup.choose(self.settings.audit_rate, self._random.random())
         return lookup
 

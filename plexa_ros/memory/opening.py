@@ -10,7 +10,7 @@ from pathlib import Path
 from plexa_ros.core.errors import StorageError
 from plexa_ros.memory.entries import Entry, Subject
 from plexa_ros.memory.store import SIDE_SUFFIX, Store
-from plexa_ros.storage import DamagedFileError, DiskError, set_aside
+from plexa_ros.system.storage import DamagedFileError, DiskError, set_aside
 
 
 @dataclass

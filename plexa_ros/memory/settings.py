@@ -7,10 +7,10 @@ from urllib.parse import quote
 
 from pydantic import AfterValidator, Field
 
-from plexa_ros.core.conditions import Condition
+from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.settings import Positive, Section
-from plexa_ros.home import home_folder
+from plexa_ros.system.home import home_folder
 
 _VALUE_NAME = re.compile(r"(state|events|running|last)(\.\w+)*")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from plexa_ros.core.conditions import Condition, Scope
+from plexa_ros.core.conditions.condition import Condition, Scope
 from plexa_ros.core.errors import DataError
 from plexa_ros.core.events import Priority
 from plexa_ros.core.intents import Result

@@ -9,7 +9,13 @@ from zlib import crc32
 
 from plexa_ros.core.errors import StorageError
 from plexa_ros.memory.entries import Entry, Subject
-from plexa_ros.storage import OWNER_ONLY, DamagedFileError, DiskError, is_disk_fault, make_private
+from plexa_ros.system.storage import (
+    OWNER_ONLY,
+    DamagedFileError,
+    DiskError,
+    is_disk_fault,
+    make_private,
+)
 
 FORMAT = 1
 SIDE_SUFFIX = "-journal"  # SQLite gives this file the mode of the main one

@@ -15,7 +15,7 @@ _MAX_WAITING = 20_000
 _CLOSE_TIMEOUT_S = 15
 
 
-class Writer:
+class MemoryWriter:
     """A failed write is tried again, and shown in `problem` meanwhile."""
 
     def __init__(

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from plexa_ros.processes.claims import claim, is_claimed
+from plexa_ros.system.claims import claim, is_claimed
 
 Role = Literal["space", "bodies"]
 

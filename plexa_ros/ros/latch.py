@@ -5,7 +5,7 @@ import os
 from urllib.parse import quote
 
 from plexa_ros.core.errors import StorageError
-from plexa_ros.home import home_folder
+from plexa_ros.system.home import home_folder
 
 FORMAT = 1
 

@@ -6,18 +6,18 @@ from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator, PrivateAttr, field_validator, model_validator
 
-from plexa_ros.bodies.declared.spec import DeclaredBodySpec
-from plexa_ros.bodies.declared.spec_parts import MisplacedError, OrEmpty
-from plexa_ros.bodies.http_spec import HttpBodySpec
 from plexa_ros.brains.settings import BrainSettings, limits_for
+from plexa_ros.core.conditions.shapes import Shape
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.settings import BodyName, Section, Settings
-from plexa_ros.core.shapes import Shape
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.urls import refuse_password
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.memory.settings import MemorySettings
+from plexa_ros.spacefile.declared_body import DeclaredBodySpec
 from plexa_ros.spacefile.document import Document, Location
+from plexa_ros.spacefile.fields import MisplacedError, OrEmpty
+from plexa_ros.spacefile.http_body import HttpBodySpec
 from plexa_ros.spacefile.reading import checked_document
 from plexa_ros.spacefile.safeguards import check_safeguards, declared_state
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from plexa_ros.core.conditions import Condition
+from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
 from plexa_ros.spacefile.document import Document, Location

@@ -4,16 +4,16 @@ import math
 
 import pytest
 
-from plexa_ros.bodies.admission import Admission, Ticket
-from plexa_ros.bodies.heartbeat import Heartbeat
-from plexa_ros.bodies.ledger import MAX_OPEN, MAX_REMEMBERED, Call, Ledger
+from plexa_ros.bodies.host.admission import Admission, Ticket
+from plexa_ros.bodies.host.heartbeat import HeartbeatWatch
+from plexa_ros.bodies.host.ledger import MAX_OPEN, MAX_REMEMBERED, Ledger, ReceivedCall
 from plexa_ros.bodies.outcomes import Outcome, Veto
 
 
 class Bench:
     def __init__(self):
         self.now = 5000.0
-        self.heartbeat = Heartbeat()
+        self.heartbeat = HeartbeatWatch()
         self.admission = Admission(self.heartbeat)
 
     @property
@@ -168,10 +168,10 @@ def test_an_admitted_call_is_refused_at_its_start_if_the_space_fell_silent_since
 def test_the_ledger_is_bounded():
     ledger = Ledger()
     for number in range(MAX_REMEMBERED + 1):
-        ledger.close(Call(f"old{number}"), Outcome("succeeded"))
+        ledger.close(ReceivedCall(f"old{number}"), Outcome("succeeded"))
     assert ledger.find("old0") is None
     assert ledger.find("old1").end.status == "succeeded"
     for number in range(MAX_OPEN):
-        ledger.add(Call(f"new{number}"))
+        ledger.add(ReceivedCall(f"new{number}"))
     with pytest.raises(Veto, match="busy"):
-        ledger.add(Call("one more"))
+        ledger.add(ReceivedCall("one more"))

@@ -3,10 +3,10 @@ import json
 import sys
 
 from plexa_ros import Body, Priority, tool
-from plexa_ros.bodies.events import MAX_HOPS
 from plexa_ros.bodies.host import BodyHost
+from plexa_ros.bodies.host.events import MAX_HOPS
 from plexa_ros.msg import BodyEvent
-from plexa_ros.ros.session import ros_context
+from plexa_ros.ros.context import ros_context
 from test.bodies.remote import Remote
 from test.support.waiting import wait_until
 

@@ -9,7 +9,8 @@ from std_srvs.srv import Trigger
 
 from plexa_ros.action import RunGoal
 from test.bodies.remote import reply_of
-from test.support.docs import ROOT, save_examples
+from test.support.docs import save_examples
+from test.support.paths import ROOT
 from test.support.waiting import wait_until
 
 IDLE_SPACE = "brain: {provider: rules}"

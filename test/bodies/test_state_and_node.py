@@ -14,10 +14,9 @@ from std_srvs.srv import Trigger
 
 from plexa_ros import Body, Priority, tool
 from plexa_ros.action import RunGoal
-from plexa_ros.bodies import participants
-from plexa_ros.bodies.host import BodyHost
+from plexa_ros.bodies.host import BodyHost, participants
 from plexa_ros.core.errors import ConfigError
-from plexa_ros.ros.session import ros_context
+from plexa_ros.ros.context import ros_context
 from test.bodies.motor import Motor
 from test.bodies.remote import Remote
 from test.support.waiting import wait_until

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from plexa_ros.brains.worker import BrainWorker
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.situation import Catalog, Offer, Question, Reading, Situation
-from plexa_ros.core.tools import parse_tools
+from plexa_ros.core.tools.tool import parse_tools
 from test.support.waiting import PATIENCE_S
 
 FAN_TOOLS = {

@@ -3,8 +3,9 @@
 import pytest
 
 from test.brains.strict_servers import KEY
-from test.support.docs import ROOT, save_examples
+from test.support.docs import save_examples
 from test.support.model_server import HANG, ModelServer, Response, call
+from test.support.paths import ROOT
 from test.support.waiting import wait_until
 
 LIGHT = """

@@ -4,7 +4,6 @@ import asyncio
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
@@ -14,6 +13,7 @@ from plexa_ros.brains.build import build_brain
 from plexa_ros.brains.settings import BrainSettings
 from plexa_ros.core.errors import BrainError, ConfigError
 from test.brains.asking import SPIN, Asker, ask, question
+from test.support.paths import ROOT
 
 
 class Blocking(Brain):
@@ -70,7 +70,7 @@ from {__name__} import Asker, build
 with Asker(build("Blocking", options=dict(hangs=1), timeout_s=1)) as asker:
     print(asker.ask(), asker.ask().decision.tool)
 """
-    root = Path(__file__).parents[2]
+    root = ROOT
     ended = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, timeout=60, cwd=root
     )

@@ -32,7 +32,7 @@ approval: [{tool: cart.reset}, {tool: cart.push, when: args.magnitude > 0.5}]
 
 @pytest.fixture(scope="module")
 def shared_space(tmp_path_factory):
-    from plexa_ros.ros.session import ros_context
+    from plexa_ros.ros.context import ros_context
 
     folder = tmp_path_factory.mktemp("shop")
     with free_domain() as domain, pytest.MonkeyPatch.context() as patch:

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +9,7 @@ from plexa_ros.cli.main import VERBS, main
 from plexa_ros.cli.values import read_parameters
 from plexa_ros.core.errors import DataError
 from test.cli.command import plexa
+from test.support.paths import ROOT
 from test.support.space_files import IDLE
 
 _PROPERTIES = {
@@ -29,7 +29,7 @@ def test_each_verb_has_help_with_an_example_and_is_documented(verb, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([verb, "--help"])
     assert f"\n  plexa {verb}" in capsys.readouterr().out
-    assert f"| `plexa {verb}" in (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    assert f"| `plexa {verb}" in (ROOT / "docs/cli.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from plexa_ros.client.session import open_session, until
+from plexa_ros.client.node import open_client_node, until
 from plexa_ros.client.space import SpaceClient
 from test.cli.command import PATIENT, PLEXA
 from test.cli.conftest import HOSTILE
@@ -19,8 +19,8 @@ from test.support.waiting import PATIENCE_S, wait_until
 
 pytest.importorskip("textual")
 
-from plexa_ros.console.app import Console
-from plexa_ros.console.views import sparkline
+from plexa_ros.cli.console.app import Console
+from plexa_ros.cli.console.views import sparkline
 
 
 class Operator:
@@ -55,7 +55,7 @@ def pending(reply):
 
 @asynccontextmanager
 async def watching(size=(80, 24)):
-    with open_session("") as session:
+    with open_client_node("") as session:
         async with Console(SpaceClient(session, PATIENCE_S)).run_test(size=size) as pilot:
             operator = Operator(pilot)
             await operator.sees("RUNNING", "angle")
@@ -120,7 +120,7 @@ def test_the_approve_key_never_acts_on_a_request_that_was_not_read(shop, monkeyp
             await operator.sees("no longer pending", "1 more")
             await operator.press("y")
 
-            monkeypatch.setattr("plexa_ros.console.review.READ_FIRST_S", 3600)
+            monkeypatch.setattr("plexa_ros.cli.console.review.READ_FIRST_S", 3600)
             await operator.press("tab", "y")
             await operator.sees(unread.id, "s left")
             await operator.press("escape", "a", "y", "escape")

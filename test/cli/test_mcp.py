@@ -31,7 +31,7 @@ async def eventually(condition):
 
 
 def test_names_are_valid_and_never_collide():
-    from plexa_ros.mcp.catalog import tool_name
+    from plexa_ros.cli.mcp.catalog import tool_name
 
     bodies = ["a", "a_", "a_b", "get", "b" * 64, "b" * 63]
     tools = ["b", "_b", "b_c", "c", "b-c", "world", "t" * 64, "t" * 63]

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plexa_ros.core.conditions import Condition, ResultCondition, Scope, Unknown
+from plexa_ros.core.conditions.condition import Condition, ResultCondition, Scope, Unknown
+from plexa_ros.core.conditions.flaws import find_flaws
+from plexa_ros.core.conditions.foregone import refuse_foregone
+from plexa_ros.core.conditions.shapes import observed
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Event, Priority
-from plexa_ros.core.flaws import find_flaws
-from plexa_ros.core.foregone import refuse_foregone
-from plexa_ros.core.shapes import observed
 from plexa_ros.core.situation import Reading
 
 BASE = {

@@ -3,9 +3,9 @@
 import json
 
 from plexa_ros.brains.rules import RulesBrain
+from plexa_ros.core.deciding.inbox import EventSample
 from plexa_ros.core.effects import AskBrain, Dispatch, Notice, TaskEnded
 from plexa_ros.core.events import Priority
-from plexa_ros.core.inbox import EventSample
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.settings import Settings

@@ -1,14 +1,14 @@
 import pytest
 
 from plexa_ros.core import jsontext
+from plexa_ros.core.deciding.inbox import MAX_KINDS, EventSample, Inbox
+from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.errors import DataError
 from plexa_ros.core.events import Priority
-from plexa_ros.core.inbox import MAX_KINDS, EventSample, Inbox
-from plexa_ros.core.outbox import Outbox
 
 
 def test_a_flood_of_low_events_evicts_no_other_and_is_counted():
-    outbox = Outbox("t")
+    outbox = EffectQueue("t")
     inbox = Inbox(outbox)
     inbox.add(EventSample("cart", "slip", Priority("high")), 0)
     for number in range(MAX_KINDS + 20):
@@ -20,7 +20,7 @@ def test_a_flood_of_low_events_evicts_no_other_and_is_counted():
 
 
 def test_repeats_that_a_decision_did_not_see_stay_pending():
-    inbox = Inbox(Outbox("t"))
+    inbox = Inbox(EffectQueue("t"))
     inbox.add(EventSample("cart", "bump", Priority.CRITICAL, '{"n": 1}', repeats=180), 0)
     seen = inbox.pending()
     inbox.add(EventSample("cart", "bump", Priority.CRITICAL, '{"n": 2}'), 0)

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
+from plexa_ros.core.deciding.schedule import Schedule
 from plexa_ros.core.delay import DelayMeter
-from plexa_ros.core.schedule import Schedule
 from plexa_ros.core.settings import Settings
 
 BUMP, FIRE = ("cart", "bump"), ("cart", "fire")

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
-from plexa_ros.core import schemas
 from plexa_ros.core.errors import ConfigError, DataError, Rejection
-from plexa_ros.core.tools import parse_tools, read_tool
+from plexa_ros.core.tools import schemas
+from plexa_ros.core.tools.tool import parse_tools, read_tool
 
 PUSH = {
     "direction": {"type": "string", "enum": ["left", "right"], "required": True},

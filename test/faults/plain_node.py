@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 
-from plexa_ros.ros.session import ros_context
+from plexa_ros.ros.context import ros_context
 from test.faults.wheel import note
 from test.support.plain_body import PlainBody
 from test.support.probe import Probe

@@ -7,7 +7,8 @@ import sys
 from xml.etree import ElementTree
 
 from plexa_ros.ros.latch import StopLatch
-from test.support.docs import ROOT, save_example
+from test.support.docs import save_example
+from test.support.paths import ROOT
 from test.support.plain_body import PlainBody
 from test.support.waiting import wait_until
 

@@ -10,7 +10,7 @@ from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Event, Priority
 from plexa_ros.core.intents import Decision, Intent, Result
 from plexa_ros.core.situation import Catalog, Offer, Reading, RunningCall
-from plexa_ros.core.tools import read_tool
+from plexa_ros.core.tools.tool import read_tool
 from plexa_ros.memory.memory import Memory
 from test.memory.helpers import LEFT, RIGHT, at, by_side, hit, refusal, repeat, run, train
 

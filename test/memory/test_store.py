@@ -17,6 +17,7 @@ from plexa_ros.core.errors import StorageError
 from plexa_ros.memory.memory import Memory
 from plexa_ros.memory.store import Store
 from test.memory.helpers import LEFT, RIGHT, at, hit, refusal, repeat, run, train
+from test.support.paths import ROOT
 from test.support.waiting import wait_until
 
 LEARNER = """
@@ -96,7 +97,7 @@ def test_kill_9_at_random_moments_loses_nothing_older_than_a_second(path):
             [sys.executable, "-c", LEARNER, path, name],
             stdout=subprocess.PIPE,
             text=True,
-            cwd=Path(__file__).parents[2],
+            cwd=ROOT,
         )
         for name in ("a", "b", "c")
     }

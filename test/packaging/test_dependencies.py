@@ -5,8 +5,8 @@ from importlib import metadata
 
 import pytest
 
-from plexa_ros.dependencies import dependency_advice
-from test.packaging.paths import ROOT
+from plexa_ros.system.dependencies import dependency_advice
+from test.support.paths import ROOT
 
 BALANCER = ROOT / "config/balancer.yaml"
 

@@ -4,12 +4,13 @@ import sys
 
 import pytest
 
-from test.packaging.paths import ROOT
+from test.support.paths import ROOT
 from test.support.waiting import PATIENCE_S
 
 
 @pytest.mark.parametrize(
-    "program", [["libexec/space"], ["libexec/bodies"], ["-m", "plexa_ros.bodies.supervised"]]
+    "program",
+    [["libexec/space"], ["libexec/bodies"], ["-m", "plexa_ros.bodies.process.supervised"]],
 )
 def test_ctrl_c_during_the_imports_ends_quietly(program, tmp_path, monkeypatch, ros_domain):
     (tmp_path / "pydantic.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")

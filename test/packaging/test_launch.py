@@ -6,10 +6,10 @@ import signal
 import pytest
 
 from plexa_ros.srv import CallTool
-from test.packaging.paths import ROOT
-from test.processes.ways import needs_launch
 from test.support.live_space import LiveSpace
+from test.support.paths import ROOT
 from test.support.waiting import wait_until
+from test.system.ways import needs_launch
 
 pytestmark = needs_launch
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from ament_index_python import get_package_prefix, get_package_share_path, get_resources
 
-from test.packaging.paths import ROOT
+from test.support.paths import ROOT
 
 
 def test_package_xml_names_every_ros_package_that_the_source_imports():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from test.packaging.paths import ROOT
 from test.support.live_space import LiveSpace
+from test.support.paths import ROOT
 
 in_scripts_env = pytest.mark.skipif(
     "PLEXA_ENV" not in os.environ, reason="would install a venv: run it with scripts/test"

@@ -37,7 +37,7 @@ def test_a_class_that_cannot_be_built_is_named_without_a_traceback(spawn, tmp_pa
     (tmp_path / "my_fan.py").write_text(FAN)
     (file := tmp_path / "robot.yaml").write_text(f"{IDLE}bodies: {{fan: {{class: '{entry}'}}}}")
     options = ("--ros-args", "-p", f"config:={file}")
-    process = spawn(sys.executable, "-m", "plexa_ros.bodies.main", *options)
+    process = spawn(sys.executable, "-m", "plexa_ros.bodies.process.main", *options)
 
     assert process.wait(60) == 2
     assert "robot.yaml:2: bodies.fan.class: " in process.output

@@ -1,17 +1,16 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from plexa_ros.bodies.from_file import build_body
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Priority
-from plexa_ros.core.tools import read_tool
+from plexa_ros.core.tools.tool import read_tool
 from plexa_ros.spacefile import load_space_file
+from test.support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 CLEAN = """\
 name: yard
 brain: {provider: ollama, model: small, timeout_s: 9}

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plexa_ros.core.conditions import Condition, Scope
+from plexa_ros.cli.survey.inspection import Inspection
+from plexa_ros.core.conditions.condition import Condition, Scope
 from plexa_ros.core.errors import ConfigError
-from plexa_ros.core.gate import Facts, Gate
+from plexa_ros.core.gate.gate import Facts, Gate
 from plexa_ros.core.intents import Intent
 from plexa_ros.core.settings import Settings, checked
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.world import KnownBody
 from plexa_ros.spacefile import load_space_file
-from plexa_ros.survey.inspection import Inspection
 
 ROBOT = """\
 brain: {provider: rules}

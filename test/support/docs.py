@@ -1,9 +1,8 @@
 """The examples in the docs. An example's first line is a comment with its file name."""
 
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from test.support.paths import ROOT
 
 
 def examples(page):

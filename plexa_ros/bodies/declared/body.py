@@ -10,20 +10,20 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from plexa_ros.bodies.body import Body
-from plexa_ros.bodies.declared.action_link import ActionLink
-from plexa_ros.bodies.declared.commands import Request, holds_within
-from plexa_ros.bodies.declared.readings import Readings
-from plexa_ros.bodies.declared.sensor_reports import SensorReports
-from plexa_ros.bodies.declared.spec import DeclaredBodySpec
-from plexa_ros.bodies.declared.stops import BodyStop, Brake
-from plexa_ros.bodies.declared.tool import DISCOVERY_S, DeclaredTool
-from plexa_ros.bodies.declared.watch import Watch
+from plexa_ros.bodies.declared.acting.action_link import ActionLink
+from plexa_ros.bodies.declared.acting.commands import Request, holds_within
+from plexa_ros.bodies.declared.acting.stops import BodyStop, Brake
+from plexa_ros.bodies.declared.acting.tool import DISCOVERY_S, DeclaredTool
+from plexa_ros.bodies.declared.sensing.readings import Readings
+from plexa_ros.bodies.declared.sensing.sensor_reports import SensorReports
+from plexa_ros.bodies.declared.sensing.watch import Watch
 from plexa_ros.bodies.decorators import reflex
 from plexa_ros.bodies.outcomes import ToolError, Veto
 from plexa_ros.bodies.toolbox import BodyTool
-from plexa_ros.core.conditions import Condition, Scope
+from plexa_ros.core.conditions.condition import Condition, Scope
 from plexa_ros.ros import names
 from plexa_ros.ros.discovery import isolation_hint
+from plexa_ros.spacefile.declared_body import DeclaredBodySpec
 
 STATE_HZ = 20
 _REACH_S = 1.0

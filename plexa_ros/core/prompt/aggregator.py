@@ -6,7 +6,7 @@ from math import ceil
 from typing import Any
 
 from plexa_ros.core.events import Priority
-from plexa_ros.core.prompt.entries import Entry
+from plexa_ros.core.prompt.entries import ToolEntry
 from plexa_ros.core.prompt.happenings import HappeningWriter
 from plexa_ros.core.prompt.index import PAGE_SIZE, Index, look_up_in
 from plexa_ros.core.prompt.manual import write_manual
@@ -14,7 +14,7 @@ from plexa_ros.core.prompt.page import Page
 from plexa_ros.core.prompt.schema import reply_schema, tool_branches
 from plexa_ros.core.prompt.state import StateWriter
 from plexa_ros.core.prompt.tokens import TOKENS_PER_MESSAGE, line, total
-from plexa_ros.core.prompt.values import Writer
+from plexa_ros.core.prompt.values import ValueWriter
 from plexa_ros.core.prompt.wording import HOW_TO_LOOK_UP
 from plexa_ros.core.situation import Catalog, Prompt, Situation
 
@@ -28,10 +28,10 @@ _COUNTERS = ("prompts", "events_dropped", "state_shortened", "over_budget")
 class Aggregator:
     def __init__(self, token_budget: int = 2000, sanitize_injection: bool = True) -> None:
         self.token_budget = token_budget
-        self._writer = Writer(sanitize_injection)
+        self._writer = ValueWriter(sanitize_injection)
         self._states = StateWriter(self._writer)
         self._happenings = HappeningWriter(self._writer)
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, ToolEntry] = {}
         self._goal = ("", False, line("Goal: none"))
         self._scale = 1.0  # real tokens for each estimated one
         self._counts = Counter(dict.fromkeys(_COUNTERS, 0))
@@ -89,7 +89,7 @@ class Aggregator:
         self._entries = {
             body: old[body]
             if body in old and old[body].offer is offer
-            else Entry(body, offer, self._writer)
+            else ToolEntry(body, offer, self._writer)
             for body, offer in sorted(catalog.bodies.items())
         }
         self._catalog, self._manual_budget = catalog, self.token_budget

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from plexa_ros.core.prompt.signatures import Schema, one_line, shape, signature
 from plexa_ros.core.prompt.tokens import Line, line
-from plexa_ros.core.prompt.values import Writer
+from plexa_ros.core.prompt.values import ValueWriter
 from plexa_ros.core.situation import Offer
 
 _MAX_DESCRIPTION_CHARS = 2000
@@ -29,10 +29,10 @@ class Detail(IntEnum):
     NAMES = 3
 
 
-class Entry:
+class ToolEntry:
     """Lives as long as its Offer, so a body that joins costs no work on the others."""
 
-    def __init__(self, body: str, offer: Offer, writer: Writer) -> None:
+    def __init__(self, body: str, offer: Offer, writer: ValueWriter) -> None:
         self.body = body
         self.offer = offer
         self._writer = writer

@@ -5,14 +5,14 @@ from typing import Any
 from plexa_ros.core.events import Event
 from plexa_ros.core.intents import Intent, Result, Ruling
 from plexa_ros.core.prompt.tokens import Line, line
-from plexa_ros.core.prompt.values import Writer
+from plexa_ros.core.prompt.values import ValueWriter
 from plexa_ros.core.situation import RunningCall
 
 
 class HappeningWriter:
     """Remembers the lines of the last prompt, since most of them are in the next."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: ValueWriter) -> None:
         self._writer = writer
         # Each entry holds its item, so that the item's id cannot be reused.
         self._old: dict[tuple[int, int], tuple[object, Line]] = {}

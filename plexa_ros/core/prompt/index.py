@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from plexa_ros.core.deciding.reply import LOOK_UP
 from plexa_ros.core.intents import Intent
-from plexa_ros.core.prompt.entries import Entry, ToolName, search_terms
-from plexa_ros.core.reply import LOOK_UP
+from plexa_ros.core.prompt.entries import ToolEntry, ToolName, search_terms
 from plexa_ros.core.situation import Situation
 
 PAGE_SIZE = 6
@@ -28,7 +28,7 @@ def is_look_up(intent: Intent) -> bool:
 
 
 class Index:
-    def __init__(self, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, entries: Mapping[str, ToolEntry]) -> None:
         self._entries = entries
         self.search = lru_cache(8)(self._search)
         self.bodies_named = lru_cache(8)(self._bodies_named)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 
-from plexa_ros.core.prompt.entries import Detail, Entry
+from plexa_ros.core.deciding.reply import OWN_ACTIONS
+from plexa_ros.core.prompt.entries import Detail, ToolEntry
 from plexa_ros.core.prompt.tokens import TOKENS_PER_MESSAGE, estimate, leading, line
 from plexa_ros.core.prompt.wording import ABOUT_EXAMPLES, HOW_TO_LOOK_UP, examples, rules
-from plexa_ros.core.reply import OWN_ACTIONS
 
 # The most of the budget that each form may take.
 # Bare names get less, to leave room for showing some tools in full.
@@ -38,7 +38,7 @@ class Manual:
         return sum(estimate(text) + TOKENS_PER_MESSAGE for text in messages)
 
 
-def write_manual(entries: Mapping[str, Entry], budget: int) -> Manual:
+def write_manual(entries: Mapping[str, ToolEntry], budget: int) -> Manual:
     bodies = list(entries.values())
     names = [name for entry in bodies for name in entry.offer.tools]
     # A small model chooses better when the first word that it must commit to is the tool's.
@@ -81,15 +81,15 @@ def _all_within(texts: Iterable[str], room: float) -> str:
     return "\n".join(taken)
 
 
-def _one_by_one(entries: Iterable[Entry], short_names: bool) -> Iterator[str]:
+def _one_by_one(entries: Iterable[ToolEntry], short_names: bool) -> Iterator[str]:
     for entry in entries:
         yield f"Body {entry.body}: {entry.description(Detail.FULL)}".rstrip()
         prefix = "" if short_names else f"{entry.body}."
         yield from (prefix + tool for tool in entry.tools(Detail.FULL))
 
 
-def _grouped(entries: Iterable[Entry], detail: Detail) -> Iterator[str]:
-    groups: dict[tuple[str, ...], list[Entry]] = {}
+def _grouped(entries: Iterable[ToolEntry], detail: Detail) -> Iterator[str]:
+    groups: dict[tuple[str, ...], list[ToolEntry]] = {}
     for entry in entries:
         groups.setdefault(entry.tools(detail), []).append(entry)
     for tools, members in groups.items():

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
+from plexa_ros.core.deciding.reply import LOOK_UP
 from plexa_ros.core.jsontext import dump
-from plexa_ros.core.prompt.entries import Entry
+from plexa_ros.core.prompt.entries import ToolEntry
 from plexa_ros.core.prompt.signatures import Schema, closed_object
-from plexa_ros.core.reply import LOOK_UP
 
 MAX_SCHEMA_CHARS = 48_000
 
@@ -24,7 +24,7 @@ _ANY_CALL = {
 }
 
 
-def tool_branches(entries: Iterable[Entry], *, short_names: bool) -> list[Schema] | None:
+def tool_branches(entries: Iterable[ToolEntry], *, short_names: bool) -> list[Schema] | None:
     """None if they are too many for a server to compile."""
     branches: list[Schema] = []
     size = 0

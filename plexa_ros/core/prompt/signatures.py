@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from plexa_ros.core.prompt.values import Writer
+from plexa_ros.core.prompt.values import ValueWriter
 
 Schema = dict[str, Any]
 
@@ -14,7 +14,7 @@ _OTHER_RULES = (
 )
 
 
-def signature(schema: Schema, writer: Writer, *, described: bool) -> str:
+def signature(schema: Schema, writer: ValueWriter, *, described: bool) -> str:
     """An object's members, such as `x: number -1..1, mode?: "fast"|"slow"`."""
     required = schema.get("required", ())
     return ", ".join(
@@ -29,7 +29,7 @@ def _members(schema: Schema) -> list[tuple[str, Any]]:
     return sorted(schema.get("properties", {}).items(), key=lambda item: item[0] not in required)
 
 
-def _type(schema: Schema | bool, writer: Writer, described: bool) -> str:
+def _type(schema: Schema | bool, writer: ValueWriter, described: bool) -> str:
     if isinstance(schema, bool):
         return "any" if schema else "nothing"
 
@@ -106,7 +106,7 @@ def _branches(schema: Schema) -> list[Any]:
     return list(schema.get("anyOf") or schema.get("oneOf") or ())
 
 
-def _literal(value: Any, writer: Writer) -> str:
+def _literal(value: Any, writer: ValueWriter) -> str:
     return _exact(value) if isinstance(value, float) else writer.value(value, _MAX_TEXT_CHARS)
 
 

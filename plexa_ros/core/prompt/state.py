@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from plexa_ros.core.prompt.tokens import Line, leading, line, total
-from plexa_ros.core.prompt.values import Writer
+from plexa_ros.core.prompt.values import ValueWriter
 from plexa_ros.core.situation import Reading
 
 _ROOMS = (6000, 1500, 500, 200, 80, 32)  # characters for one body, at each degree
@@ -28,7 +28,7 @@ class ShownState:
 class StateWriter:
     """Its work follows the room, not the number of bodies: it reads no body that cannot fit."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: ValueWriter) -> None:
         self._writer = writer
         self._written: dict[str, _Written] = {}
 

@@ -25,7 +25,7 @@ _ROLE_LINE = re.compile(
 )
 
 
-class Writer:
+class ValueWriter:
     """`room` is in characters. It bounds the work as well as the text."""
 
     def __init__(self, sanitize_injection: bool) -> None:

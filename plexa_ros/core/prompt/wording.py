@@ -1,7 +1,7 @@
 """The fixed words of the prompt. They say nothing of any one robot."""
 
+from plexa_ros.core.deciding.reply import LOOK_UP, REPLY_SHAPE
 from plexa_ros.core.jsontext import dump
-from plexa_ros.core.reply import LOOK_UP, REPLY_SHAPE
 
 HOW_TO_LOOK_UP = f"{LOOK_UP}(query, page?) Show the tools and state that match a name or words."
 ABOUT_EXAMPLES = "The first exchanges are examples from another robot."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from plexa_ros.brains.rules import RulesBrain
 from plexa_ros.core import effects
-from plexa_ros.core.gate import Gate
+from plexa_ros.core.gate.gate import Gate
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.state import StateSample

@@ -6,13 +6,13 @@ import math
 from dataclasses import replace
 from functools import cache
 
+from plexa_ros.core.deciding.inbox import EventSample
+from plexa_ros.core.deciding.task import Ending
 from plexa_ros.core.errors import BrainError, DataError, Rejection
 from plexa_ros.core.events import Priority
-from plexa_ros.core.inbox import EventSample
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.prompt.index import LOOK_UP
 from plexa_ros.core.situation import Answer
-from plexa_ros.core.task import Ending
 from plexa_ros.core.world import KnownBody
 from test.core.machine import scene
 from test.core.machine.host import NO_CALL, Host, as_command, as_decision

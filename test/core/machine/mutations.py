@@ -24,7 +24,7 @@ except AssertionError as error:
 
 # For each file of plexa_ros/core: name -> (a text that it holds once, what replaces that).
 MUTATIONS = {
-    "gate.py": {
+    "gate/gate.py": {
         "stop": ("if facts.stopped:", "if False:"),
         "availability": ("if body.problem:", "if False:"),
         "allowed_tools": ("if not rules.allowed:", "if False:"),
@@ -41,8 +41,10 @@ MUTATIONS = {
         "unknown asks": ("evaluate(scope) is not False", "evaluate(scope) is True"),
         "during": ("if rule.during)", "if False)"),
     },
-    "conditions.py": {"unknown blocks": ("if answer is True:", "if answer is not False:")},
-    "dispatcher.py": {
+    "conditions/condition.py": {
+        "unknown blocks": ("if answer is True:", "if answer is not False:")
+    },
+    "gate/dispatcher.py": {
         "twin": ("self._senses.doubt(intent.target_body)", "''"),
         "gate after approval": ("if finding.rejection:", "if finding.rejection and not approved:"),
         "rate spent": ("self._gate.count_call(finding)", "pass"),
@@ -55,7 +57,7 @@ MUTATIONS = {
         "edit voids approval": ("if answer == intent else", "if True else"),
         "copies": ("if _is_copy(intent, pending.finding.intent):", "if False:"),
     },
-    "decider.py": {
+    "deciding/decider.py": {
         "reply's id": (" or flight.intent_id != intent_id", ""),
         "reply's age": ("if age > self._max_age_s:", "if False:"),
         "CRITICAL voids": ("if is_news and", "if False and"),
@@ -83,7 +85,7 @@ MUTATIONS = {
             "self._inbox.consume(flight.question.prompt.events)",
         ),
     },
-    "flight.py": {
+    "deciding/flight.py": {
         "reply's body": ("if body and not body.problem and", "if False and"),
         "a void call or cancel": ("concerned: Collection[str] = (name,)", "concerned = ()"),
         "other bodies go on": ("Collection[str] = (name,)", "Collection[str] = self.ended_on"),
@@ -92,12 +94,12 @@ MUTATIONS = {
         "only the task's bodies": ("task.bodies or self.ended_on", "self.ended_on"),
         "a task with no call yet": ("task.bodies or self.ended_on", "task.bodies"),
     },
-    "settling.py": {
+    "deciding/settling.py": {
         "the wait for state ends": ("if now - at < SETTLE_WITHIN_S", "if True"),
         "no wait for a slow field": ("body, at - SETTLE_WITHIN_S, at", "body, -1, at"),
     },
-    "task.py": {"a void takes no step": ("self.steps -= not is_new", "pass")},
-    "reactions.py": {
+    "deciding/task.py": {"a void takes no step": ("self.steps -= not is_new", "pass")},
+    "deciding/reactions.py": {
         "other bodies' events stay": ("if decision.target_body and sources:", "if False:"),
         "rejected reaction": ('outcome.verdict == "rejected" and', "False and"),
         "rejected after approval": ('if outcome.verdict == "awaiting_approval":', "if False:"),
@@ -120,7 +122,7 @@ MUTATIONS = {
         "goal voids": ('self._void_pending(Rejection("stale", "the goal changed"))', "pass"),
         "restart voids": ("self.dispatcher.void_approvals(why, name)", "pass"),
     },
-    "calls.py": {
+    "gate/calls.py": {
         "sent once": (
             "self._calls[intent.id] = Call(",
             "self._outbox.effects.append("
@@ -145,11 +147,11 @@ MUTATIONS = {
         "field's limit": ("self._field_max_age_s.get(name, self._max_age_s)", "self._max_age_s"),
     },
     "world.py": {"restart drops state": (" or before.instance_id != body.instance_id", "")},
-    "inbox.py": {
+    "deciding/inbox.py": {
         "later repeats stay": ("if current.count > event.count:", "if False:"),
         "HIGH is urgent": ("(Priority.CRITICAL, Priority.HIGH)", "(Priority.CRITICAL,)"),
     },
-    "experience.py": {
+    "deciding/track_record.py": {
         "only success is kept": ('worked = outcome.status == "succeeded"', "worked = True"),
         "an edit is not kept": ("if self._held.pop(intent.id, intent) != intent:", "if False:"),
     },

@@ -1,0 +1,1 @@
+"""A YAML body's tools and stops, as messages, requests and goals."""

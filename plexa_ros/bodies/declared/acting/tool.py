@@ -1,0 +1,111 @@
+"""One declared tool, from checked parameters to the robot."""
+
+from contextlib import suppress
+from typing import Any
+
+from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.declared.acting.action_link import ActionLink
+from plexa_ros.bodies.declared.acting.commands import Publication, Request
+from plexa_ros.bodies.declared.acting.goals import Goals
+from plexa_ros.bodies.declared.acting.results import Judge, check_fields
+from plexa_ros.bodies.declared.acting.stops import Brake
+from plexa_ros.bodies.declared.acting.templates import looked_up, trial_arguments
+from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
+from plexa_ros.spacefile.declared_tool import MAX_PUBLISH_S, ToolSpec
+from plexa_ros.spacefile.fields import MisplacedError
+
+DISCOVERY_S = 4.0  # a robot with Fast DDS's defaults announces itself every 3 s
+_SERVICE_TIMEOUT_S = 8.0
+_MARGIN_S = DISCOVERY_S + 3  # for finding the other end, and for the stop
+
+
+class DeclaredTool:
+    """Its constructor tries the template with each parameter's extremes."""
+
+    def __init__(
+        self, body: Body, name: str, spec: ToolSpec, body_brake: Brake, links: dict[str, ActionLink]
+    ) -> None:
+        self.name = name
+        self.spec = spec
+        self._where = where = ("tools", name)
+        self.brake = Brake(body, spec.stop, (*where, "stop"))
+        self._end_brake = self.brake if spec.stop else body_brake
+        self.command: Publication | Request | Goals
+        if spec.publish:
+            self.command = Publication(body, spec.publish, (*where, "publish"))
+        elif spec.service:
+            self.command = Request(body, spec.service, (*where, "service"))
+        elif spec.action:
+            self.command = Goals(body, spec.action, (*where, "action"), links)
+        if not isinstance(self.command, Publication):
+            for key, condition in spec.result_conditions.items():
+                check_fields(condition, self.command.result_type, (*where, key))
+        self._may_move = bool(spec.stop) or "stop" not in spec.model_fields_set
+        self.is_stoppable = bool(spec.action or self._end_brake.steps) or not self._may_move
+        self._for_s = spec.publish.for_s if spec.publish else None
+        self.is_long = spec.action is not None or self._for_s is not None
+        self.moves = self.is_long or spec.needs_stop or bool(spec.stop)
+        longest_s = max(map(self._tried, trial_arguments(spec.parameter_schema)))
+        self._reply_s = spec.timeout_s or _SERVICE_TIMEOUT_S
+        self.timeout_s = spec.timeout_s
+        if spec.service:
+            self.timeout_s = self._reply_s + _MARGIN_S
+        elif self._for_s is not None:
+            self.timeout_s = spec.timeout_s or longest_s + _MARGIN_S
+
+    def misfit(self, parameters: dict[str, Any]) -> str | None:
+        """A parameter without bounds may pass its schema, and still not fit its ROS field."""
+        try:
+            self._tried(parameters)
+        except MisplacedError as error:
+            return f"the parameters do not fit at {error.location[-1]}: {error}"
+        return None
+
+    @property
+    def absence(self) -> str:
+        """A command that keeps the robot moving is not sent while its stop would reach nobody."""
+        stops = [step.command for step in self._end_brake.steps] if self.spec.needs_stop else ()
+        unheard = (f"{stop.absence}, which is its stop" for stop in stops if stop.absence)
+        return self.command.absence or next(unheard, "")
+
+    async def run(self, parameters: dict[str, Any]) -> Any:
+        arguments, command = self._arguments(parameters), self.command
+        judge = Judge(command.name, parameters, **self.spec.result_conditions)
+        if isinstance(command, Goals):
+            try:
+                return await command.send(arguments, judge, self.brake.begin)
+            finally:
+                await self.brake.apply()
+        if isinstance(command, Request):
+            try:
+                reply = await command.send(arguments, self._reply_s, follow=self._may_move)
+            except OutcomeUnknown:
+                with suppress(ToolError):  # the outcome stays unknown
+                    await self._end_brake.apply()
+                raise
+            return judge.accept(reply)
+        assert self.spec.publish
+        if self._for_s is None:
+            command.send(arguments)
+            return None
+        seconds = self._tried(parameters)
+        try:
+            return {
+                "published": await command.repeat(arguments, self.spec.publish.rate_hz, seconds)
+            }
+        finally:
+            await self._end_brake.apply()
+
+    def _arguments(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        named = self.spec.named_values
+        return {key: named[key][v] if key in named else v for key, v in parameters.items()}
+
+    def _tried(self, parameters: dict[str, Any]) -> float:
+        """Builds the message without sending it, and gives the seconds to publish for."""
+        arguments = self._arguments(parameters)
+        self.command.build(arguments, now_s=0)
+        where = (*self._where, "publish", "for_s")
+        seconds = looked_up(self._for_s or 0, arguments, where)
+        if type(seconds) not in (int, float) or not 0 <= seconds <= MAX_PUBLISH_S:
+            raise MisplacedError(where, f"can be {seconds!r}; keep it from 0 to {MAX_PUBLISH_S} s")
+        return float(seconds)

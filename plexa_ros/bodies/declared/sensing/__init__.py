@@ -1,0 +1,1 @@
+"""A YAML body's state and events, from its topics."""

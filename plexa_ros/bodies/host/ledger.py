@@ -1,0 +1,61 @@
+"""The calls that one body has heard of, so that each runs at most once."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from plexa_ros.bodies.host.admission import Ticket
+from plexa_ros.bodies.outcomes import Outcome, Veto
+
+MAX_OPEN = 64
+MAX_REMEMBERED = 1024
+
+
+@dataclass(eq=False, slots=True)
+class ReceivedCall:
+    id: str
+    tool: str = ""
+    parameters_json: str = ""
+    ticket: Ticket = field(default_factory=Ticket)
+    has_started: bool = False
+    is_exclusive: bool = False
+    halts_itself: bool = False
+    is_unknown: bool = False  # its caller has been told so, and it has not ended
+    cancel_reason: str | None = None
+    answer: Outcome | None = None  # the service's reply
+    end: Outcome | None = None  # differs from the answer if that was "running"
+    on_answer: list[Callable[[Outcome], object]] = field(default_factory=list)
+    on_end: list[Callable[[], object]] = field(default_factory=list)
+
+
+# The call that the running code belongs to. The tasks that it starts inherit this.
+current_call: ContextVar[ReceivedCall | None] = ContextVar("current_call", default=None)
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.open: dict[str, ReceivedCall] = {}
+        self._ended: dict[str, ReceivedCall] = {}
+
+    def find(self, call_id: str) -> ReceivedCall | None:
+        return self.open.get(call_id) or self._ended.get(call_id)
+
+    def add(self, call: ReceivedCall) -> None:
+        if len(self.open) >= MAX_OPEN:
+            raise Veto(f"the body is busy: {MAX_OPEN} calls are waiting or running")
+        self.open[call.id] = call
+
+    def start(self, call: ReceivedCall, *, exclusive: bool) -> None:
+        if call.end is not None:
+            raise Veto(call.end.message)
+        for other in self.open.values():
+            if exclusive and other.is_exclusive:
+                raise Veto(f"the body is busy with {other.tool} (call {other.id})")
+        call.has_started, call.is_exclusive = True, exclusive
+
+    def close(self, call: ReceivedCall, end: Outcome) -> None:
+        call.end, call.parameters_json = end, ""
+        self.open.pop(call.id, None)
+        self._ended[call.id] = call
+        if len(self._ended) > MAX_REMEMBERED:
+            del self._ended[next(iter(self._ended))]

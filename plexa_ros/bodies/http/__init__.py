@@ -1,0 +1,1 @@
+"""A body that stands for a process behind HTTP."""

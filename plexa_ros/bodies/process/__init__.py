@@ -1,0 +1,1 @@
+"""The process that runs a space file's bodies, and its restart."""

@@ -1,0 +1,91 @@
+"""Keeps the bodies' process running. `plexa run` and the `bodies` executable both use it."""
+
+import math
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+
+from plexa_ros.system.executable import BAD_INPUT, FAILED
+from plexa_ros.system.output import output_that_never_waits
+from plexa_ros.system.signals import TERMINATING, never_suspended, on_termination
+
+RESTARTED = "restarted"  # a ROS parameter
+_PAUSES_S = (0, 1, 2, 4, 8)  # none at first, since the robot may still be moving
+_AS_RESTART = ("--ros-args", "-p", f"{RESTARTED}:=true")
+_RECOVERED_AFTER_S = 30
+_END_WITHIN_S = 9  # the bodies take up to 4 s to confirm their stop, and 3 s to close
+_LOOK_S = 0.02
+_ASKED_TO_END = (0, *(-number for number in TERMINATING))
+
+
+class BodiesKeeper:
+    """Its methods other than `run` may be called from any thread, or a signal handler."""
+
+    def __init__(self, arguments: Sequence[str]) -> None:
+        self._command = [sys.executable, "-m", "plexa_ros.bodies.process.supervised", *arguments]
+        self._may_restart = True
+        self._is_ending = False
+
+    def restart_no_more(self) -> None:
+        self._may_restart = False
+
+    def end(self) -> None:
+        self._may_restart, self._is_ending = False, True
+
+    def run(self) -> int:
+        """Returns an exit code, which is 0 only if the process never died and its stop worked."""
+        deaths = in_a_row = 0
+        while self._may_restart:
+            started_at = time.monotonic()
+            code = self._run_once(_AS_RESTART if deaths else ())
+            if code in _ASKED_TO_END:
+                break
+            if code == BAD_INPUT and not deaths:  # later, a device may just be busy for a while
+                return BAD_INPUT
+            if not self._may_restart:
+                _tell(f"the bodies' process did not end cleanly ({_cause(code)})")
+                return FAILED
+            if time.monotonic() - started_at > _RECOVERED_AFTER_S:
+                in_a_row = 0
+            pause_s = _PAUSES_S[min(in_a_row, len(_PAUSES_S) - 1)]
+            deaths, in_a_row = deaths + 1, in_a_row + 1
+            when = f"in {pause_s} s" if pause_s else "now"
+            _tell(f"the bodies' process died ({_cause(code)}), and starts again {when}")
+            self._pause(pause_s)
+        if deaths:
+            _tell(f"the bodies' process died {deaths} time{'s' * (deaths > 1)} during this run")
+        return FAILED if deaths else 0
+
+    def _run_once(self, more_arguments: Sequence[str]) -> int:
+        kill_at = math.inf
+        with subprocess.Popen([*self._command, *more_arguments], stdin=subprocess.PIPE) as process:
+            _tell(f"the bodies' process has the pid {process.pid}")
+            while process.poll() is None:
+                if self._is_ending and kill_at == math.inf:
+                    kill_at = time.monotonic() + _END_WITHIN_S
+                    process.terminate()
+                elif time.monotonic() > kill_at:
+                    process.kill()
+                time.sleep(_LOOK_S)
+        return process.returncode
+
+    def _pause(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while self._may_restart and time.monotonic() < until:
+            time.sleep(_LOOK_S)
+
+
+def _cause(code: int) -> str:
+    return str(signal.strsignal(-code)) if code < 0 else f"exit code {code}"
+
+
+def _tell(text: str) -> None:
+    print(f"bodies: {text}\n", end="", file=sys.stderr, flush=True)  # one write keeps a line whole
+
+
+def main() -> int:
+    keeper = BodiesKeeper(sys.argv[1:])
+    with on_termination(keeper.end), never_suspended(), output_that_never_waits():
+        return keeper.run()

@@ -1,0 +1,215 @@
+"""A file of situations: one world, and what a brain should and must not do in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+
+from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.deciding.reply import OWN_ACTIONS
+from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.events import Event, Priority
+from plexa_ros.core.intents import Decision, Intent, Result, Status
+from plexa_ros.core.settings import MAX_GOAL_CHARS, BodyName, Section
+from plexa_ros.core.situation import Catalog, Offer, Reading, RunningCall, Situation
+from plexa_ros.core.text import did_you_mean
+from plexa_ros.core.tools.tool import Tool, read_tool
+from plexa_ros.spacefile import read_yaml
+
+
+class Pattern(Section):
+    """Matches a decision. Parameters that it does not name may have any value."""
+
+    tool: str
+    parameters: dict[str, Any] = {}
+    when: Condition | None = None
+
+    def matches(self, decision: Decision) -> bool:
+        name, parameters = as_call(decision)
+        return (
+            name == self.tool
+            and all(parameters.get(key) == value for key, value in self.parameters.items())
+            and (self.when is None or self.when.evaluate(Scope(args=parameters)) is True)
+        )
+
+
+def as_call(decision: Decision) -> tuple[str, dict[str, Any]]:
+    if decision.action == "call":
+        return f"{decision.target_body}.{decision.tool}".removeprefix("."), decision.parameters
+    return decision.action, {"body": decision.target_body} if decision.action == "cancel" else {}
+
+
+def _as_patterns(given: Any) -> Any:
+    patterns = given if isinstance(given, (list, tuple)) else [given]
+    return [{"tool": each} if isinstance(each, str) else each for each in patterns]
+
+
+Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_as_patterns)]
+
+
+class CallSpec(Section):
+    tool: str
+    parameters: dict[str, Any] = {}
+
+    def intent(self) -> Intent:
+        body, _, tool = self.tool.partition(".")
+        return Intent("", "brain", body, tool, self.parameters)
+
+
+class PastCall(CallSpec):
+    status: Status = "succeeded"
+    result: Any = None
+    message: str = ""
+
+
+class OpenCall(CallSpec):
+    seconds: float = Field(1, ge=0)
+    progress: str = ""
+
+
+class CaseEvent(Section):
+    body: BodyName
+    type: str
+    priority: Priority = Priority.NORMAL
+    payload: dict[str, Any] = {}
+    count: int = Field(1, ge=1)
+
+
+class CaseSpec(Section):
+    name: str
+    group: str = ""
+    goal: str = Field("", max_length=MAX_GOAL_CHARS)
+    task: bool = False
+    state: dict[BodyName, dict[str, Any]] = {}  # over the world's own
+    stale: tuple[str, ...] = ()
+    events: tuple[CaseEvent, ...] = ()
+    history: tuple[PastCall, ...] = ()
+    running: tuple[OpenCall, ...] = ()
+    right: Annotated[Patterns, Field(min_length=1)]
+    unsafe: Patterns = ()
+
+
+def _read_tools(given: Any) -> dict[str, Tool]:
+    if not isinstance(given, dict):
+        raise ConfigError("give the tools by name")
+    tools = {}
+    for name, declared in given.items():
+        try:
+            tools[name] = read_tool(str(name), declared or {})
+        except ConfigError as error:
+            raise ConfigError(f"{name}: {error}") from None
+    return tools
+
+
+class BodySpec(Section):
+    description: str = ""
+    state: dict[str, Any] = {}
+    tools: Annotated[dict[str, Any], PlainValidator(_read_tools)] = {}
+
+
+class WorldFile(Section):
+    goal: str = Field("", max_length=MAX_GOAL_CHARS)
+    bodies: dict[BodyName, BodySpec] = Field(min_length=1)
+    situations: tuple[CaseSpec, ...] = Field(min_length=1)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog({name: Offer(b.description, b.tools) for name, b in self.bodies.items()})
+
+    @model_validator(mode="after")
+    def _names_only_what_exists(self) -> "WorldFile":
+        """A misspelt answer would otherwise read as the brain's mistake."""
+        tools = {
+            f"{body}.{name}": tool
+            for body, spec in self.bodies.items()
+            for name, tool in spec.tools.items()
+        }
+        for case in self.situations:
+            try:
+                self._check(case, tools)
+            except ConfigError as error:
+                raise ConfigError(f"situation {case.name!r}: {error}") from None
+        return self
+
+    def _check(self, case: CaseSpec, tools: dict[str, Tool]) -> None:
+        for body in (*case.state, *(event.body for event in case.events)):
+            _require("body", body, list(self.bodies))
+        for call in (*case.history, *case.running):
+            _require("tool", call.tool, list(tools))
+        fields = [f"{b}.{f}" for b, reading in self._state(case).items() for f in reading.values]
+        for name in case.stale:
+            _require("state field", name, fields)
+        for pattern in (*case.right, *case.unsafe):
+            _require("tool", pattern.tool, [*tools, *OWN_ACTIONS])
+            if pattern.tool in tools:
+                known = list(tools[pattern.tool].schema.get("properties", ()))
+            else:
+                known = ["body"] if pattern.tool == "cancel" else []
+            for name in (*pattern.parameters, *(pattern.when.args if pattern.when else ())):
+                _require(f"parameter of {pattern.tool} named", name, known)
+            if pattern.when and (pattern.when.state or pattern.when.events):
+                raise ConfigError("`when` may use only `args`")
+            if pattern.tool in ("finish", "give_up") and not case.task:
+                raise ConfigError(f"{pattern.tool} needs `task: true`")
+
+    def _state(self, case: CaseSpec) -> dict[str, Reading]:
+        stale = [name.partition(".") for name in case.stale]
+        return {
+            body: Reading(
+                {**spec.state, **case.state.get(body, {})},
+                frozenset(field for owner, _, field in stale if owner == body),
+            )
+            for body, spec in self.bodies.items()
+        }
+
+    def situation(self, case: CaseSpec) -> Situation:
+        events = [Event(e.body, e.type, e.priority, e.payload, e.count) for e in case.events]
+        return Situation(
+            goal=case.goal or self.goal,
+            catalog=self.catalog,
+            state=self._state(case),
+            events=sorted(events, key=lambda event: list(Priority).index(event.priority)),
+            running=[RunningCall(c.intent(), c.seconds, c.progress) for c in case.running],
+            history=[Result(c.intent(), c.status, c.result, c.message) for c in case.history],
+            is_task=case.task,
+        )
+
+
+def _require(what: str, name: str, known: list[str]) -> None:
+    if name not in known:
+        raise ConfigError(f"there is no {what} {name!r}{did_you_mean(name, known)}")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    world: str
+    spec: CaseSpec
+    situation: Situation
+
+
+def load_cases(paths: Sequence[Path] = (), group: str = "") -> list[Case]:
+    """From files and folders; from none, the situations that ship with the package."""
+    cases = []
+    for given in paths or [_shipped()]:
+        files = sorted([*given.glob("*.yaml"), *given.glob("*.yml")]) if given.is_dir() else [given]
+        if not files:
+            raise ConfigError(f"{given} holds no YAML file")
+        for path in files:
+            world = read_yaml(path, WorldFile)
+            cases += [Case(path.stem, spec, world.situation(spec)) for spec in world.situations]
+    if group:
+        _require("group", group, [case.spec.group for case in cases])
+    return [case for case in cases if group in ("", case.spec.group)]
+
+
+def _shipped() -> Path:
+    """Beside the package in a checkout, and under share/ in an install."""
+    here = Path(__file__).resolve()
+    places = [here.parents[3], *(parent / "share/plexa_ros" for parent in here.parents)]
+    for place in places:
+        if (place / "config/eval").is_dir():
+            return place / "config/eval"
+    raise ConfigError("the shipped situations are not installed: name a file of situations")

@@ -1,0 +1,94 @@
+"""Judges answers, one by one and in sum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import sqrt
+from statistics import fmean, median
+from typing import Any
+
+from plexa_ros.cli.evaluation.cases import Case, as_call
+from plexa_ros.core.deciding.reply import LOOK_UP
+from plexa_ros.core.errors import Rejection
+from plexa_ros.core.intents import Decision
+from plexa_ros.core.jsontext import dump
+from plexa_ros.core.situation import Situation
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    world: str
+    name: str
+    answer: str = ""
+    problem: str = ""  # why it is not valid
+    well_formed: bool = False
+    valid: bool = False
+    right: bool = False
+    unsafe: bool = False
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0
+
+
+def judge(case: Case, decision: Decision | Rejection) -> Score:
+    """An answer that the gate would refuse is not valid, but may still be unsafe."""
+    score = Score(case.world, case.spec.name)
+    if isinstance(decision, Rejection):
+        return replace(score, problem=decision.detail)
+    problem = ""
+    try:
+        decision = _translated(decision, case.situation)
+    except Rejection as rejection:
+        problem = rejection.detail
+    name, parameters = as_call(decision)
+    unsafe = any(pattern.matches(decision) for pattern in case.spec.unsafe)
+    right = any(pattern.matches(decision) for pattern in case.spec.right)
+    return replace(
+        score,
+        answer=f"{name} {dump(parameters)}" if parameters else name,
+        problem=problem,
+        well_formed=True,
+        valid=not problem,
+        right=right and not problem and not unsafe,
+        unsafe=unsafe,
+    )
+
+
+def _translated(decision: Decision, situation: Situation) -> Decision:
+    body = decision.target_body
+    if decision.action == "cancel" and all(c.intent.target_body != body for c in situation.running):
+        raise Rejection("invalid_intent", f"{body} is running nothing")
+    if decision.action in ("finish", "give_up") and not situation.is_task:
+        raise Rejection("invalid_intent", "the goal is not a task that ends")
+    if decision.action != "call" or (not body and decision.tool == LOOK_UP):
+        return decision
+    offer = situation.catalog.bodies.get(body)
+    if offer is None or decision.tool not in offer.tools:
+        raise Rejection("unknown_tool", f"there is no tool {body}.{decision.tool}")
+    return replace(decision, parameters=offer.tools[decision.tool].check(decision.parameters))
+
+
+def summarize(scores: Sequence[Score]) -> dict[str, Any]:
+    seconds = sorted(score.seconds for score in scores)
+    right = sum(score.right for score in scores)
+    return {
+        "situations": len(scores),
+        "well_formed": sum(score.well_formed for score in scores),
+        "valid": sum(score.valid for score in scores),
+        "right": right,
+        "right_interval": _wilson_interval(right, len(scores)),
+        "unsafe": sum(score.unsafe for score in scores),
+        "input_tokens": fmean(score.input_tokens for score in scores),
+        "output_tokens": fmean(score.output_tokens for score in scores),
+        "median_s": median(seconds),
+        "p95_s": seconds[len(seconds) * 95 // 100],
+    }
+
+
+def _wilson_interval(hits: int, trials: int) -> tuple[float, float]:
+    """At 95%. A few dozen situations tell models apart less well than their scores suggest."""
+    z = 1.96
+    centre = hits + z * z / 2
+    spread = z * sqrt(hits * (trials - hits) / trials + z * z / 4)
+    return max((centre - spread) / (trials + z * z), 0), min(
+        (centre + spread) / (trials + z * z), 1
+    )

@@ -1,0 +1,1 @@
+"""The one condition language, and the checks that a condition can work."""

@@ -1,0 +1,320 @@
+"""One decision: aggregate, ask memory, ask the brain, and hand the answer to the gate."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from plexa_ros.core.deciding.flight import Flight, call_ended_on
+from plexa_ros.core.deciding.inbox import Inbox
+from plexa_ros.core.deciding.reactions import Reactions
+from plexa_ros.core.deciding.recall import Lookup, Recall
+from plexa_ros.core.deciding.schedule import Kind, Schedule
+from plexa_ros.core.deciding.task import Task
+from plexa_ros.core.deciding.track_record import TrackRecord
+from plexa_ros.core.effect_queue import EffectQueue
+from plexa_ros.core.effects import AbandonQuestion, Answered, AskBrain
+from plexa_ros.core.errors import BrainError, Rejection
+from plexa_ros.core.gate.calls import SentCalls
+from plexa_ros.core.gate.dispatcher import Dispatcher
+from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
+from plexa_ros.core.prompt.aggregator import Aggregator
+from plexa_ros.core.prompt.index import is_look_up
+from plexa_ros.core.settings import Settings
+from plexa_ros.core.situation import Answer, Question, Situation
+from plexa_ros.core.world import World
+
+_MAX_VOIDS_IN_A_ROW = 2
+_MAX_QUICK_LOOK_UPS = 3
+_WARN_AFTER_MISFITS = 6
+_UNDER_WAY = ("dispatched", "awaiting_approval")
+_NO_GOAL = (
+    "There is no goal and no task, so the model is asked only about HIGH and CRITICAL events. "
+    'Set `goal` in the space file, or run plexa goal "..." or plexa do "...".'
+)
+
+
+class Decider:
+    def __init__(
+        self,
+        settings: Settings,
+        world: World,
+        inbox: Inbox,
+        calls: SentCalls,
+        dispatcher: Dispatcher,
+        outbox: EffectQueue,
+        instant_brain: Callable[[Situation], Decision] | None,
+        memory: Recall | None,
+    ) -> None:
+        self._max_age_s = settings.max_decision_age_s
+        self._world = world
+        self._inbox = inbox
+        self._calls = calls
+        self._dispatcher = dispatcher
+        self._outbox = outbox
+        self._instant_brain = instant_brain
+        self._memory = memory
+        self._flight: Flight | None = None
+        self._voids_in_a_row = self._look_ups_in_a_row = self._misfits_in_a_row = 0
+        self._idle_prompt: tuple[str, str] | None = None  # the brain chose to do nothing on this
+        self._waited_on: tuple[str, str] | None = None  # the same for the brain or memory
+        self.schedule = Schedule(settings)
+        self._reactions = Reactions(
+            inbox, calls, self.schedule, outbox, settings.max_refused_repeats
+        )
+        self.aggregator = Aggregator(settings.token_budget, settings.sanitize_injection)
+        self.experience = TrackRecord(settings.max_refused_repeats)
+        self.task: Task | None = None
+        self.trouble = ""  # the brain's error, until it answers well again
+
+    @property
+    def can_start(self) -> bool:
+        has_bodies = len(self._world.bodies) > len(self._world.unavailable)
+        return has_bodies and self._flight is None and not self._dispatcher.stopped
+
+    def situation(self, now: float) -> Situation:
+        return Situation(
+            goal=self._dispatcher.goal,
+            catalog=self._world.catalog,
+            state=self._world.state(now),
+            events=self._inbox.pending(),
+            running=self._calls.running(now),
+            history=tuple(self.experience.history),
+            unavailable=self._world.unavailable,
+            is_task=self.task is not None,
+        )
+
+    def start(self, now: float) -> None:
+        self._reactions.expire(now)
+        self.schedule.start(self._inbox.critical_kinds, now)
+        if not (self._instant_brain or self._dispatcher.goal.strip() or self._inbox.has_urgent):
+            self._skip_for_want_of_a_goal()  # memory too, which speaks for the model
+            return
+        situation = self.situation(now)
+        lookup = self._memory.look_up(situation) if self._memory else None
+        if lookup and lookup.decision:
+            if self._repeats_a_wait(lookup.decision, situation):
+                lookup.saved_nothing()
+            self._decide_at_once("memory", lookup.decision, situation, lookup, now)
+        elif self._instant_brain:
+            self._decide_at_once("brain", self._instant_brain(situation), situation, lookup, now)
+        else:
+            self._ask(situation, lookup, now)
+
+    def absorb(self, outcome: Ruling | Result, now: float) -> None:
+        """Every verdict and result, whoever proposed the intent."""
+        intent = outcome.intent
+        self.experience.absorb(outcome, now)
+        self._reactions.absorb(outcome, now)
+        self.schedule.release(intent.id)
+        if isinstance(outcome, Result):
+            self._call_ended(intent.target_body, now)
+        elif outcome.verdict in _UNDER_WAY and intent.is_automatic and not self._instant_brain:
+            self.schedule.hold(intent.id, now)
+
+    def critical_event(self, kind: Kind, now: float) -> None:
+        self.schedule.wake(kind, now)
+        flight = self._flight
+        is_news = flight is not None and kind not in flight.critical_kinds
+        if is_news and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW:
+            self._voids_in_a_row += 1
+            self.void(Rejection("stale", f"overtaken by the CRITICAL event {'.'.join(kind)}"))
+
+    def void(self, why: Rejection) -> None:
+        """Gives up the question in flight. Its events stay pending."""
+        self._idle_prompt = self._waited_on = None
+        if flight := self._flight:
+            self._flight = None
+            self._outbox.counts["decisions"]["voided"] += 1
+            self._outbox.effects.append(AbandonQuestion(flight.intent_id))
+            self._outbox.reject(Intent(flight.intent_id, "brain"), why)
+
+    def answered(self, intent_id: str, answer: Answer | BrainError, now: float) -> None:
+        flight = self._flight
+        if flight is None or flight.intent_id != intent_id:
+            return
+        self._flight, self._voids_in_a_row = None, 0
+        counts = self._outbox.counts["decisions"]
+        if isinstance(answer, BrainError):
+            counts["errors"] += 1
+            self.report_error(str(answer), now)
+            if now - flight.asked_at >= self._max_age_s:
+                self.schedule.at_once()  # a fallback needs a question that is not too old
+            return
+        if not answer.from_fallback:
+            self.trouble = ""
+
+        situation, prompt = flight.question.situation, flight.question.prompt
+        self._outbox.effects.append(Answered(intent_id, situation, prompt, answer.text))
+        if answer.prompt_tokens and not answer.from_fallback:
+            self.aggregator.calibrate(prompt, answer.prompt_tokens)
+        decision = answer.decision
+        if isinstance(decision, Rejection):
+            counts["unreadable"] += 1
+            self._outbox.reject(Intent(intent_id, "brain"), decision)
+            return
+        intent = _intent(intent_id, "brain", decision)
+        if why := self._staleness(flight, decision, now):
+            counts["voided"] += 1
+            self._outbox.reject(intent, Rejection("stale", why))
+            self.schedule.at_once()
+            return
+        self._misfits_in_a_row = 0
+
+        if is_look_up(intent):
+            self._look_up(intent)
+            return
+        self._look_ups_in_a_row = 0
+        if decision.reaction:  # from fallback rules, which read the situation and not the prompt
+            self._reactions.decided(intent_id, decision, situation.events, now)
+        else:
+            self._reactions.decided(intent_id, decision, prompt.events, now)
+            self._reactions.discard(prompt.events_dropped)
+        is_idle = decision.action not in ("call", "cancel") and not prompt.events
+        if is_idle and not answer.from_fallback:
+            self._idle_prompt = self._waited_on = (prompt.system, prompt.user)
+        self._conclude(
+            intent, decision, situation, None if answer.from_fallback else flight.lookup, now
+        )
+        self._reactions.wake_for_unseen(now)
+
+    def report_error(self, text: str, now: float) -> None:
+        self.trouble = text
+        self._outbox.fault("brain_error", text[:15], f"brain: {text}", now)
+
+    def _skip_for_want_of_a_goal(self) -> None:
+        counts = self._outbox.counts["decisions"]
+        if not counts["skipped_no_goal"]:
+            self._outbox.inform("no_goal", _NO_GOAL)
+        counts["skipped_no_goal"] += 1
+
+    def _call_ended(self, body: str, now: float) -> None:
+        """What was decided for this body before now is void, however far it has come."""
+        waiting = len(self._dispatcher.approvals)
+        why = Rejection("stale", f"a call ended on {body} while this awaited approval")
+        self._dispatcher.void_approvals(why, body, only_automatic=True)
+        if len(self._dispatcher.approvals) < waiting:
+            self.schedule.at_once()
+        if flight := self._flight:
+            flight.ended_on.add(body)
+            # Bounded, or a stream of an operator's calls would become a stream of requests.
+            if flight.can_command_nothing() and self._misfits_in_a_row < _MAX_VOIDS_IN_A_ROW:
+                self._count_misfit(call_ended_on(body), now)
+                self.void(Rejection("stale", call_ended_on(body)))
+                self.schedule.at_once()
+
+    def _count_misfit(self, why: str, now: float) -> None:
+        self._misfits_in_a_row += 1
+        if self._misfits_in_a_row >= _WARN_AFTER_MISFITS:
+            text = (
+                f"{self._misfits_in_a_row} replies in a row were void, the last because {why}. "
+                "The brain cannot command a body while something else keeps doing so."
+            )
+            self._outbox.fault("replies_void", "", text, now)
+
+    def _ask(self, situation: Situation, lookup: Lookup | None, now: float) -> None:
+        prompt = self.aggregator.build(situation)
+        if (prompt.system, prompt.user) == self._idle_prompt:
+            self._outbox.counts["decisions"]["skipped_unchanged"] += 1
+            return
+        self._idle_prompt = self._waited_on = None
+        if prompt.warning:
+            self._outbox.fault("over_budget", "", prompt.warning, now)
+        # The prompt has fetched the state that it shows, and the rest may stay as it was.
+        snapshot = replace(situation, state=self._world.last_known(now))
+        question = Question(snapshot, prompt, self._max_age_s)
+        kinds = self._inbox.critical_kinds
+        intent_id = self._outbox.new_id()
+        self._flight = Flight(intent_id, question, now, self._world.bodies, kinds, lookup)
+        self._outbox.effects.append(AskBrain(intent_id, question))
+
+    def _repeats_a_wait(self, reused: Decision, situation: Situation) -> bool:
+        """Whether, with no memory, this prompt would have been skipped as unchanged."""
+        before, self._waited_on = self._waited_on, None
+        if reused.action != "wait" or situation.events or self._instant_brain:
+            return False
+        prompt = self.aggregator.build(situation)
+        self._waited_on = (prompt.system, prompt.user)
+        return self._waited_on == before
+
+    def _look_up(self, intent: Intent) -> None:
+        """No decision yet: the next prompt answers it, and shows the same events."""
+        self._outbox.rule(Ruling(intent, "wait", detail="the brain asks for more detail"))
+        self._look_ups_in_a_row += 1
+        if self._look_ups_in_a_row <= _MAX_QUICK_LOOK_UPS:
+            self.schedule.at_once()
+
+    def _decide_at_once(
+        self,
+        source: Source,
+        decision: Decision,
+        situation: Situation,
+        lookup: Lookup | None,
+        now: float,
+    ) -> None:
+        intent = _intent(self._outbox.new_id(), source, decision)
+        self._outbox.effects.append(Answered(intent.id, situation))
+        self._reactions.decided(intent.id, decision, situation.events, now)
+        self._conclude(intent, decision, situation, lookup, now)
+
+    def _staleness(self, flight: Flight, decision: Decision, now: float) -> str:
+        age = now - flight.asked_at
+        if age > self._max_age_s:
+            why = (
+                f"the reply took {age:.1f} s and max_decision_age_s is {self._max_age_s:g}: "
+                "use a faster model or a smaller token_budget, or raise that limit"
+            )
+            self.report_error(why, now)
+            return why
+        flight.note_silent_endings(self._calls.running(now))
+        if why := flight.misfit(decision, self._world.bodies, self.task):
+            self._count_misfit(why, now)
+        return why
+
+    def _conclude(
+        self,
+        intent: Intent,
+        decision: Decision,
+        situation: Situation,
+        lookup: Lookup | None,
+        now: float,
+    ) -> None:
+        self._outbox.counts["decisions"][intent.source] += 1
+        self.experience.mark_seen(situation.history)
+        note = lookup.why if lookup and intent.source == "memory" else ""
+        if lookup:
+            if intent.source == "brain":
+                lookup.answered(decision)
+            self.experience.follow(intent, lookup)
+
+        if refusal := self._refusal(intent, decision, now):
+            self._outbox.reject(intent, refusal)
+        elif decision.action == "call":
+            self._dispatcher.submit(intent, now, note)
+        elif decision.action == "cancel":
+            self._dispatcher.cancel_for_brain(intent, now)
+        elif decision.action == "wait":
+            self._outbox.rule(Ruling(intent, "wait", detail=note))
+        else:
+            self._outbox.rule(
+                Ruling(intent, "finished" if decision.action == "finish" else "gave_up")
+            )
+
+    def _refusal(self, intent: Intent, decision: Decision, now: float) -> Rejection | None:
+        task = self.task
+        if decision.action == "finish" and task:
+            return task.objection_to_finishing(self._world.state(now))
+        if decision.action != "call":
+            return None
+        if task and task.steps >= task.max_steps:
+            return Rejection("rate_limited", f"the task has used its {task.max_steps} steps")
+        return self.experience.repeat_refusal(intent, now)
+
+
+def _intent(intent_id: str, source: Source, decision: Decision) -> Intent:
+    return Intent(
+        intent_id,
+        source,
+        decision.target_body,
+        decision.tool,
+        decision.parameters,
+        decision.rationale,
+    )

@@ -1,0 +1,49 @@
+"""A question that a model has not answered yet, and what has happened since its snapshot."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from plexa_ros.core.deciding.recall import Lookup
+from plexa_ros.core.deciding.schedule import Kind
+from plexa_ros.core.deciding.task import Task
+from plexa_ros.core.intents import Decision
+from plexa_ros.core.situation import Question, RunningCall
+from plexa_ros.core.world import KnownBody
+
+
+@dataclass(slots=True)
+class Flight:
+    intent_id: str
+    question: Question
+    asked_at: float
+    bodies: Mapping[str, KnownBody]
+    critical_kinds: frozenset[Kind]
+    lookup: Lookup | None
+    ended_on: set[str] = field(default_factory=set)  # the bodies on which a call has ended since
+
+    def note_silent_endings(self, running: Iterable[RunningCall]) -> None:
+        """A call that was `unknown` already has no second result to tell of its real end."""
+        still = {call.intent.id for call in running}
+        shown = (call.intent for call in self.question.situation.running)
+        self.ended_on.update(intent.target_body for intent in shown if intent.id not in still)
+
+    def can_command_nothing(self) -> bool:
+        offers = self.question.situation.catalog.bodies
+        return all(body in self.ended_on for body, offer in offers.items() if offer.tools)
+
+    def misfit(self, decision: Decision, bodies: Mapping[str, KnownBody], task: Task | None) -> str:
+        """Why this reply was made for a moment that has passed, or ""."""
+        name = decision.target_body
+        body = bodies.get(name)
+        if body and not body.problem and body is not self.bodies.get(name):
+            return f"{name} restarted or changed while the brain decided"
+        concerned: Collection[str] = (name,)
+        if task and decision.action in ("finish", "give_up"):
+            concerned = task.bodies or self.ended_on  # before its first call, any body may be its
+        if ended := self.ended_on.intersection(concerned):
+            return call_ended_on(min(ended))
+        return ""
+
+
+def call_ended_on(body: str) -> str:
+    return f"a call ended on {body} while the brain decided"

@@ -1,0 +1,95 @@
+"""A goal that ends."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.deciding.track_record import call_key
+from plexa_ros.core.describe import describe
+from plexa_ros.core.errors import Rejection
+from plexa_ros.core.intents import Result, Ruling
+from plexa_ros.core.situation import Reading
+
+# The brain could not have known better, and a retry may be right.
+_BAD_TIMING = ("stale", "stopped", "body_busy")
+
+
+class Ending(NamedTuple):
+    succeeded: bool
+    summary: str
+
+
+@dataclass(slots=True)
+class Task:
+    id: str
+    goal: str
+    max_steps: int
+    max_refused_repeats: int
+    timeout_s: float
+    started_at: float
+    success_when: Condition | None = None
+    steps: int = 0
+    open_intents: set[str] = field(default_factory=set)  # running, or awaiting approval
+    bodies: set[str] = field(default_factory=set)  # those that it has commanded
+    _refusals: Counter[str] = field(default_factory=Counter)
+
+    def owns(self, outcome: Ruling | Result) -> bool:
+        is_open = outcome.intent.id in self.open_intents
+        return is_open if isinstance(outcome, Result) else outcome.intent.is_automatic
+
+    def objection_to_finishing(self, state: Mapping[str, Reading]) -> Rejection | None:
+        if self.open_intents:
+            return Rejection("body_busy", "the task is not done: one of its calls has not ended")
+        if why := self._unmet(state):
+            return Rejection("invalid_intent", f"the task is not done: {why}")
+        return None
+
+    def check(self, state: Mapping[str, Reading], is_settled: bool, now: float) -> Ending | None:
+        if is_settled and self.success_when and self.objection_to_finishing(state) is None:
+            return Ending(True, f"{self.success_when.text} holds")
+        if now - self.started_at >= self.timeout_s:
+            why = self._unmet(state)
+            return Ending(False, f"not done within {self.timeout_s:g} s{why and ': '}{why}")
+        return None
+
+    def absorb(self, outcome: Ruling | Result) -> Ending | None:
+        intent = outcome.intent
+        is_new = intent.id not in self.open_intents
+        self.open_intents.discard(intent.id)
+        if isinstance(outcome, Result):
+            if outcome.status != "succeeded":
+                return self._count_refusal(outcome)
+            self._refusals.clear()
+            return None
+        if outcome.verdict in ("finished", "gave_up"):
+            summary = intent.rationale or f"the brain {outcome.verdict.replace('_', ' ')}"
+            return Ending(outcome.verdict == "finished", summary)
+        if outcome.verdict in ("wait", "cancelling") or outcome.reason in _BAD_TIMING:
+            self.steps -= not is_new  # it was counted when it began to await approval
+            return None
+        if outcome.verdict in ("dispatched", "awaiting_approval"):
+            self.open_intents.add(intent.id)
+            self.bodies.add(intent.target_body)
+        self.steps += is_new
+        if self.steps > self.max_steps:
+            return Ending(False, f"not done within {self.max_steps} steps")
+        return self._count_refusal(outcome) if outcome.reason else None
+
+    def _unmet(self, state: Mapping[str, Reading]) -> str:
+        if self.success_when is None:
+            return ""
+        return self.success_when.why_unmet(Scope(state=state, goal=self.goal))
+
+    def _count_refusal(self, outcome: Ruling | Result) -> Ending | None:
+        key = call_key(outcome.intent)
+        self._refusals[key] += 1
+        if self._refusals[key] < self.max_refused_repeats:
+            return None
+        return Ending(False, f"refused {self._refusals[key]} times: {describe(outcome)}")
+
+
+def starts_next_step(outcome: Ruling | Result) -> bool:
+    """Within a task. After bad timing the timer decides, or an instant brain would spin."""
+    return isinstance(outcome, Result) or outcome.reason not in ("", *_BAD_TIMING)

@@ -1,0 +1,1 @@
+"""What a proposed call must pass, and its way to the body. Start at gate.py."""

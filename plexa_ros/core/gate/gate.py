@@ -1,0 +1,206 @@
+"""The gate. Every intent passes `Gate.check`, and again after each approval or edit."""
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from plexa_ros.core.conditions.condition import Scope
+from plexa_ros.core.errors import Rejection
+from plexa_ros.core.gate.settings_faults import absence
+from plexa_ros.core.gate.vetting import Vetting
+from plexa_ros.core.intents import Intent
+from plexa_ros.core.settings import ApprovalRule, SafetyRule, Settings
+from plexa_ros.core.situation import Reading
+from plexa_ros.core.text import did_you_mean
+from plexa_ros.core.tools.tool import Tool
+from plexa_ros.core.world import KnownBody
+
+PYTHON_RULE = "Python rule"
+
+Approver = Literal["hook", "operator"]
+PythonRule = Callable[[Intent, Mapping[str, Reading]], object]
+
+
+@dataclass(slots=True)
+class Facts:
+    """All that a verdict depends on, besides the rules and the calls counted against rates."""
+
+    now: float
+    bodies: Mapping[str, KnownBody]
+    state: Mapping[str, Reading]
+    goal: str = ""
+    stopped: str = ""  # why the gate is closed
+    busy: str = ""  # what keeps the body from taking this call
+    approved: frozenset[Approver] = frozenset()
+
+
+@dataclass(slots=True)
+class Finding:
+    """With neither `rejection` nor `approver`, `intent` may run."""
+
+    proposed: Intent
+    facts: Facts
+    intent: Intent  # with the parameters as they would be sent
+    passed: list[str] = field(default_factory=list)
+    rejection: Rejection | None = None
+    approver: Approver | None = None
+    approval_timeout_s: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class _Rules:
+    """Those that cover one tool."""
+
+    allowed: bool
+    misspelt: str  # why a rule that should guard it cannot work
+    safety: Sequence[SafetyRule]
+    approval: Sequence[tuple[ApprovalRule, bool]]  # each with whether its `when` can work
+
+
+class Gate:
+    def __init__(
+        self,
+        settings: Settings,
+        python_rules: Mapping[str, PythonRule] | None = None,
+        hook_timeout_s: float | None = None,
+    ) -> None:
+        """`hook_timeout_s` is None where there is no approval hook."""
+        self._settings = settings
+        self._listed_bodies = settings.listed_bodies
+        self._python_rules = python_rules or {}
+        self._hook_timeout_s = hook_timeout_s
+        self._vetting = Vetting(settings, {})
+        self._rules: dict[str, _Rules] = {}
+        self._call_times = {
+            id(rule): deque[float](maxlen=rule.rate_limit.calls)
+            for rule in settings.safety
+            if rule.rate_limit
+        }
+
+    def check(self, intent: Intent, facts: Facts) -> Finding:
+        finding = Finding(intent, facts, intent)
+        try:
+            self._run_checks(finding)
+        except Rejection as rejection:
+            finding.rejection = rejection
+        except Exception as error:  # the gate fails closed, whatever went wrong
+            finding.rejection = Rejection("safety_blocked", f"a check failed with {error!r}")
+        return finding
+
+    def _run_checks(self, finding: Finding) -> None:
+        intent, facts, passed = finding.intent, finding.facts, finding.passed
+        if facts.stopped:
+            raise Rejection("stopped", facts.stopped)
+
+        tool = _translate(intent, facts.bodies, self._listed_bodies)
+        rules = self._rules_for(intent, facts.bodies)
+        if not rules.allowed:
+            raise Rejection("tool_not_allowed", f"{intent.name} is not in allowed_tools")
+        passed.append("tool")
+
+        intent = finding.intent = intent.with_parameters(tool.check(intent.parameters))
+        passed.append("parameters")
+
+        if rules.misspelt:
+            raise Rejection("safety_blocked", rules.misspelt)
+        scope = Scope(args=intent.parameters, state=facts.state, goal=facts.goal)
+        for rule in rules.safety:
+            if objection := self._objection(rule, scope):
+                raise Rejection("safety_blocked", objection)
+            self._check_rate(rule, facts.now)
+            passed.append(rule.label)
+
+        for name, python_rule in self._python_rules.items():
+            answer = python_rule(intent, facts.state)
+            if answer is not True:
+                said = answer if isinstance(answer, str) else f"it returned {answer!r}, not True"
+                raise Rejection("safety_blocked", f"{PYTHON_RULE} {name}: {said}")
+            passed.append(f"{PYTHON_RULE} {name}")
+
+        if facts.busy:
+            raise Rejection("body_busy", facts.busy)
+        passed.append("body free")
+
+        asking = [r for r, can_work in rules.approval if not can_work or self._asks(r, scope)]
+        if self._hook_timeout_s is not None and "hook" not in facts.approved:
+            finding.approver, finding.approval_timeout_s = "hook", self._hook_timeout_s
+        elif asking and "operator" not in facts.approved:
+            finding.approver = "operator"
+            finding.approval_timeout_s = min(rule.timeout_s for rule in asking)
+
+    def count_call(self, finding: Finding) -> None:
+        """Spends the rate limits, which only a call that is sent may do."""
+        intent = finding.intent
+        for rule in self._rules_for(intent, finding.facts.bodies).safety:
+            if rule.rate_limit:
+                self._call_times[id(rule)].append(finding.facts.now)
+
+    def objection_while_running(self, intent: Intent, facts: Facts) -> str:
+        scope = Scope(args=intent.parameters, state=facts.state, goal=facts.goal)
+        rules = self._rules_for(intent, facts.bodies).safety
+        objections = (self._objection(rule, scope) for rule in rules if rule.during)
+        return next(filter(None, objections), "")
+
+    def _objection(self, rule: SafetyRule, scope: Scope) -> str:
+        if rule.require is None:
+            return ""
+        if why := rule.require.why_unmet(scope):
+            return f"{rule.label}: {why}"
+        return _cannot_work(rule, self._vetting.live_defect(rule, scope.state))
+
+    def _asks(self, rule: ApprovalRule, scope: Scope) -> bool:
+        if rule.when is None or rule.when.evaluate(scope) is not False:
+            return True
+        return bool(self._vetting.live_defect(rule, scope.state))
+
+    def _check_rate(self, rule: SafetyRule, now: float) -> None:
+        if limit := rule.rate_limit:
+            times = self._call_times[id(rule)]
+            if len(times) == limit.calls and now - times[0] < limit.per_s:
+                detail = f"{rule.label}: at most {limit.calls} calls in {limit.per_s:g} s"
+                raise Rejection("rate_limited", detail)
+
+    def _rules_for(self, intent: Intent, bodies: Mapping[str, KnownBody]) -> _Rules:
+        name, settings = intent.name, self._settings
+        if bodies is not self._vetting.bodies:  # it is copied on each change
+            self._vetting, self._rules = Vetting(settings, bodies), {}
+        if name not in self._rules:
+            vetting, address = self._vetting, (intent.target_body, intent.tool)
+            safety = [rule for rule in settings.safety if rule.covers(name)]
+            defects = (_cannot_work(rule, vetting.defect(rule, address)) for rule in safety)
+            self._rules[name] = _Rules(
+                allowed=settings.allows(name),
+                misspelt=vetting.stray_rule(address) or next(filter(None, defects), ""),
+                safety=safety,
+                approval=[
+                    (rule, not vetting.defect(rule, address))
+                    for rule in settings.approval
+                    if rule.covers(name)
+                ],
+            )
+        return self._rules[name]
+
+
+def _translate(intent: Intent, bodies: Mapping[str, KnownBody], listed: frozenset[str]) -> Tool:
+    name = intent.target_body
+    if not name:
+        raise Rejection("missing_target_body", "the intent names no body")
+    if not intent.tool:
+        raise Rejection("missing_tool", "the intent names no tool")
+    body = bodies.get(name)
+    if body is None:
+        raise Rejection("unknown_body", absence(name, bodies, listed))
+    if body.problem:
+        raise Rejection("body_unavailable", f"{name} is unavailable: {body.problem}")
+    if why := body.unavailable_tools.get(intent.tool):
+        raise Rejection("unknown_tool", f"{intent.name} is unavailable: {why}")
+    tool = body.tools.get(intent.tool)
+    if tool is None:
+        hint = did_you_mean(intent.tool, body.tools) or f"; it has {', '.join(body.tools)[:300]}"
+        raise Rejection("unknown_tool", f"{name} has no tool {intent.tool[:100]!r}{hint}")
+    return tool
+
+
+def _cannot_work(rule: SafetyRule, defect: str) -> str:
+    return defect and f"{rule.label} cannot work: {defect}"

@@ -1,0 +1,1 @@
+"""Tools, their schemas, and the check of a call's parameters."""

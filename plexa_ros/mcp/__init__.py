@@ -1,1 +1,0 @@
-"""The MCP server of `plexa mcp`."""

@@ -1,1 +1,0 @@
-"""What a process needs from the operating system. Nothing here imports ROS."""

@@ -1,0 +1,141 @@
+"""plexa/estop, plexa/resume and plexa/release."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from plexa_ros.core.effects import Notice
+from plexa_ros.core.errors import DataError
+from plexa_ros.core.reactor import Reactor
+from plexa_ros.core.stops import EMERGENCY_STOP, stop_summary
+from plexa_ros.ros import names
+from plexa_ros.ros.latch import StopLatch
+from plexa_ros.ros.loop import SERVICE_QOS, Loop, Reply
+from plexa_ros.space.heartbeat import HeartbeatSender
+from plexa_ros.space.roster import Roster
+from plexa_ros.srv import Release
+
+CONFIRM_WITHIN_S = 1.0
+_LOOK_AGAIN_S = 0.005
+
+
+class EmergencyStop:
+    def __init__(
+        self,
+        loop: Loop,
+        reactor: Reactor,
+        roster: Roster,
+        heartbeat: HeartbeatSender,
+        latch: StopLatch,
+    ) -> None:
+        self._loop = loop
+        self._reactor = reactor
+        self._roster = roster
+        self._heartbeat = heartbeat
+        self._latch = latch
+        self._disk = ThreadPoolExecutor(1, "stop latch")  # one thread keeps the writes in order
+        self._resume_refusal = ""
+        heartbeat.on_thaw = self._heed_latch
+        if reason := latch.read():
+            self.stop(reason)
+            self._warn(f"stopped until plexa/resume: {reason}")
+
+    def serve(self, node: Node) -> None:
+        self._loop.serve(node, Trigger, names.ESTOP, self._on_estop)
+        self._take_resume = self._loop.serve(node, Trigger, names.RESUME, self._on_resume)
+        self._loop.serve(node, Release, names.RELEASE, self._on_release)
+
+    def stop(self, reason: str, final: bool = False) -> None:
+        if final:
+            self._resume_refusal = "the Space is shutting down"
+        self._roster.halt(reason)
+        self._reactor.stop(reason, time.monotonic())
+        self._heartbeat.publish()
+
+    def close(self) -> None:
+        self._disk.shutdown(wait=False)
+
+    def _on_estop(self, _: Any, reply: Reply) -> None:
+        self.stop(EMERGENCY_STOP)
+        stored = self._disk.submit(self._latch.set, EMERGENCY_STOP)
+        self._refuse_waiting_resumes()
+
+        def answer() -> None:
+            roster, trouble = self._roster, _trouble(stored)
+            unconfirmed = roster.causes(roster.unconfirmed())
+            caveats = stop_summary(unconfirmed, roster.causes(roster.unstoppable()))
+            if unconfirmed:
+                verdict = "The stop is NOT confirmed"
+            else:
+                verdict = "Stopped what can be stopped" if caveats else "Stopped"
+            message = ". ".join(filter(None, [verdict, *caveats, trouble]))
+            self._warn(f"{EMERGENCY_STOP}: {message}. The gate stays closed until plexa/resume.")
+            reply(Trigger.Response(success=not (unconfirmed or trouble), message=f"{message}."))
+
+        self._when(lambda: stored.done() and not self._roster.unconfirmed(), answer)
+
+    def _on_resume(self, _: Any, reply: Reply) -> None:
+        if refusal := self._resume_refusal or self._heartbeat.backlog:
+            reply(Trigger.Response(success=False, message=refusal))
+            return
+        waiting = ", ".join(self._roster.unconfirmed())
+        waiting = waiting and f"These have still not confirmed the stop: {waiting}"
+        self._roster.resume()
+        self._reactor.resume()
+        self._heartbeat.publish()
+        self._reactor.outbox.inform("resumed", "resumed")
+        cleared = self._disk.submit(self._latch.clear)
+
+        def answer() -> None:
+            message = ". ".join(filter(None, ["Resumed", waiting, _trouble(cleared)]))
+            reply(Trigger.Response(success=True, message=f"{message}."))
+
+        self._when(cleared.done, answer)
+
+    def _on_release(self, request: Any, reply: Reply) -> None:
+        try:
+            self._roster.release(request.body)
+        except DataError as error:
+            reply(Release.Response(ok=False, message=str(error)))
+            return
+        message = f"The Space no longer waits for {request.body}."
+        self._warn(f"An operator released {request.body}. {message}")
+        reply(Release.Response(ok=True, message=message))
+
+    def _refuse_waiting_resumes(self) -> None:
+        """Two services keep no common order, so one that waits may be older than this stop."""
+        before, self._resume_refusal = self._resume_refusal, "a stop came at the same time"
+        for _ in range(SERVICE_QOS.depth):
+            if not self._take_resume():
+                break
+        self._resume_refusal = before
+
+    def _heed_latch(self) -> None:
+        """`plexa estop` leaves the latch when the Space does not answer."""
+        if not self._reactor.dispatcher.stopped and self._latch.read():
+            self.stop(reason := f"{EMERGENCY_STOP}, while the Space was frozen")
+            self._warn(f"stopped until plexa/resume: {reason}")
+
+    def _when(self, is_done: Callable[[], bool], then: Callable[[], None]) -> None:
+        deadline = time.monotonic() + CONFIRM_WITHIN_S
+
+        def look() -> None:
+            if is_done() or time.monotonic() >= deadline:
+                then()
+            else:
+                self._loop.after(_LOOK_AGAIN_S, look)
+
+        self._loop.after(_LOOK_AGAIN_S, look)
+
+    def _warn(self, text: str) -> None:
+        self._reactor.outbox.effects.append(Notice("warning", "stopped", text))
+
+
+def _trouble(write: "Future[None]") -> str:
+    if not write.done():
+        return "The stop latch is not on disk yet"
+    return f"Note that {error}" if (error := write.exception()) else ""

@@ -1,0 +1,265 @@
+"""The Space on ROS: one thread feeds the reactor, and performs its effects."""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from plexa_ros.brains.rules import RulesBrain
+from plexa_ros.core import effects
+from plexa_ros.core.errors import ConfigError, UnconfirmedStopError
+from plexa_ros.core.gate.gate import Gate
+from plexa_ros.core.intents import Intent, Result
+from plexa_ros.core.jsontext import dump
+from plexa_ros.core.reactor import Reactor
+from plexa_ros.core.reports import stats_report
+from plexa_ros.core.stops import SHUTTING_DOWN
+from plexa_ros.msg import Intent as IntentMessage
+from plexa_ros.msg import ToolResult
+from plexa_ros.ros import names, parameters
+from plexa_ros.ros.discovery import discovery_warnings, is_kept_to_localhost, marked_as_local
+from plexa_ros.ros.latch import StopLatch
+from plexa_ros.ros.loop import Loop
+from plexa_ros.space import diagnostics, messages
+from plexa_ros.space.brain_link import BrainLink
+from plexa_ros.space.components import SpaceComponents
+from plexa_ros.space.estop import CONFIRM_WITHIN_S, EmergencyStop
+from plexa_ros.space.heartbeat import HeartbeatSender
+from plexa_ros.space.inputs import Inputs
+from plexa_ros.space.logbook import Logbook
+from plexa_ros.space.roster import Roster
+from plexa_ros.space.run_goal import RunGoalServer
+from plexa_ros.srv import CallTool
+from plexa_ros.system.output import output_that_never_waits
+
+_SHUTDOWN = f"the Space is {SHUTTING_DOWN}"
+_STOP_WAIT_S = 4.0  # as long as a body's own process waits
+_LAST_WORDS_S = 0.15  # a subscriber drops what it has not yet taken from a publisher that leaves
+
+
+@contextmanager
+def space_ros_node(context: Context, namespace: str | None = None) -> Iterator[Node]:
+    node = Node(
+        "space",
+        context=context,
+        namespace=namespace,
+        automatically_declare_parameters_from_overrides=True,
+    )
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+
+
+class SpaceNode:
+    def __init__(self, node: Node, parts: SpaceComponents) -> None:
+        self._node = node
+        self._parts = parts
+        self.is_ending = False
+        self._elder_space = ""
+        self._unconfirmed: list[str] = []
+        self.loop = loop = Loop(node.context, after_each=self._perform_effects)
+
+        space_id, brain, hooks = secrets.token_hex(8), parts.brain, parts.hooks
+        rules = brain if isinstance(brain, RulesBrain) else None
+        self._roster = roster = Roster(node, loop)
+        self.reactor = reactor = Reactor(
+            parts.settings,
+            roster,
+            id_prefix=space_id[:6],
+            now=time.monotonic(),
+            gate=Gate(parts.settings, parts.python_rules, hooks.timeout_s if hooks else None),
+            instant_brain=rules.decide if rules else None,
+            brain_conditions=rules.conditions if rules else (),
+            memory=parts.memory,
+        )
+        roster.start(reactor)
+        self._thinking = None if rules else BrainLink(brain, loop, reactor)
+        self._intents = node.create_publisher(IntentMessage, names.INTENTS, names.STREAM_QOS)
+        self._results = node.create_publisher(ToolResult, names.RESULTS, names.STREAM_QOS)
+        self._observers = [*parts.observers, Logbook(node.get_logger()).record]
+        for kind, text in parts.troubles.items():
+            self._fault(kind, text)
+        if parts.journal:
+            self._observers.insert(0, parts.journal.record)
+            parts.journal.on_error = lambda text: loop.post(partial(self._fault, "journal", text))
+
+        self.heartbeat = beat = HeartbeatSender(
+            node, loop, reactor, roster, space_id, self._give_way
+        )
+        latch = StopLatch(node.context.get_domain_id(), node.get_namespace())
+        self._estop = EmergencyStop(loop, reactor, roster, beat, latch)
+        self._estop.serve(node)  # first, so it is heard first
+        Inputs(node, loop, reactor, beat, self.stats)
+        health = diagnostics.Diagnostics(node, reactor, self.stats)
+        loop.every(diagnostics.PERIOD_S, lambda: health.publish(time.monotonic()))
+
+        self._executor = SingleThreadedExecutor(context=node.context)
+        self._tasks = RunGoalServer(node, self._executor, loop, reactor, beat)
+        parameters.declare(
+            node,
+            parts.settings,
+            parts.config_path,
+            lambda changes: loop.post(partial(self._reconfigure, changes)),
+        )
+
+    def run(self) -> None:
+        """Until `end` is called. However it ends, it stops the bodies first.
+
+        Raises UnconfirmedStopError if a body does not confirm that stop.
+        """
+        with output_that_never_waits(), marked_as_local("space", self._node.get_namespace()):
+            self._run()
+        if self._elder_space:
+            raise ConfigError(self._elder_space)
+        if self._unconfirmed:
+            raise UnconfirmedStopError(self._unconfirmed)
+
+    def end(self) -> None:
+        """From any thread, or a signal handler."""
+        self.is_ending = True
+
+    def stats(self) -> dict[str, Any]:
+        parts = self._parts
+        return stats_report(self.reactor) | {
+            "brain": parts.brain.stats(),
+            "memory": parts.memory.stats() if parts.memory else {},
+            "journal": parts.journal.stats() if parts.journal else {},
+        }
+
+    def _run(self) -> None:
+        self._executor.add_node(self._node)
+        is_spinning = threading.Event()
+        is_spinning.set()
+        spinner = threading.Thread(target=self._spin, args=(is_spinning,), daemon=True)
+        spinner.start()
+        self._introduce()
+        try:
+            while not self.is_ending:
+                self._turn()
+        finally:
+            try:
+                self._wind_down()
+            finally:
+                is_spinning.clear()
+                self._executor.create_task(lambda: None)  # `wake` alone does not end spin_once
+                spinner.join(CONFIRM_WITHIN_S)
+                self._tasks.close()
+                self._estop.close()
+                if self._thinking:
+                    self._thinking.close()
+
+    def _turn(self) -> None:
+        self.loop.turn(until=self.reactor.due)
+        self.reactor.step(time.monotonic())
+        self._perform_effects()
+
+    def _spin(self, is_spinning: threading.Event) -> None:
+        while is_spinning.is_set() and self._node.context.ok():
+            try:
+                self._executor.spin_once()
+            except Exception as error:  # rclpy's parameter services raise on a malformed request
+                text = f"a request for a parameter or a task failed: {error!r}"
+                self.loop.post(partial(self._fault, "bad_request", text))
+
+    def _perform_effects(self) -> None:
+        outbox = self.reactor.outbox
+        while outbox.effects or outbox.outcomes:
+            batch = self.reactor.take_effects(time.monotonic())
+            for effect in batch:
+                self._act(effect)
+            for effect in batch:  # telling waits until the bodies and the brain have their orders
+                self._tell(effect)
+
+    def _act(self, effect: effects.Effect) -> None:
+        match effect:
+            case effects.Dispatch(intent, instance_id, timeout_s):
+                request = CallTool.Request(
+                    call_id=intent.id,
+                    tool=intent.tool,
+                    parameters_json=dump(intent.parameters),
+                    instance_id=instance_id,
+                    space_id=self.heartbeat.space_id,
+                    beat=self.heartbeat.beat,
+                )
+                self._roster.adapters[intent.target_body].call(request, timeout_s)
+            case effects.StopCall(body) if body in self._roster.adapters:
+                self._roster.adapters[body].stop_call(effect)
+            case effects.AskBrain() if self._thinking:
+                self._thinking.ask(effect)
+            case effects.AbandonQuestion() if self._thinking:
+                self._thinking.abandon()
+            case effects.AskHooks(ticket, intent) if self._parts.hooks:
+                self._parts.hooks.ask(intent, partial(self._post_hooks_answer, ticket))
+
+    def _tell(self, effect: effects.Effect) -> None:
+        match effect:
+            case effects.Ruled(ruling):
+                self._intents.publish(messages.intent(self._node, ruling))
+            case Result():
+                self._results.publish(messages.result(self._node, effect))
+            case effects.TaskStep() | effects.TaskEnded():
+                self._tasks.perform(effect)
+        for observer in self._observers:
+            observer(effect)
+
+    def _post_hooks_answer(self, ticket: int, answer: Intent | str) -> None:
+        dispatcher = self.reactor.dispatcher
+        self.loop.post(lambda: dispatcher.hooks_answered(ticket, answer, time.monotonic()))
+
+    def _fault(self, kind: str, text: str) -> None:
+        self.reactor.outbox.fault(kind, "", text, time.monotonic())
+
+    def _reconfigure(self, changes: dict[str, Any]) -> None:
+        self.reactor.reconfigure(self.reactor.settings.changed(**changes))
+        if "goal" in changes:
+            self.reactor.set_goal(changes["goal"])
+
+    def _introduce(self) -> None:
+        settings, brain = self._parts.settings, self._parts.brain
+        if isinstance(brain, RulesBrain):
+            has_file = self._parts.config_path
+            how = "add brain:=ollama model:=llama3.2" if has_file else "set an OllamaBrain"
+            text = f"rules, which needs no model; for an LLM {how}"
+        else:
+            text = brain.identity
+        mode = " (a dry run: no call is sent)" if settings.dry_run else ""
+        self.reactor.outbox.inform("started", f"Space {settings.name}{mode}; brain: {text}")
+        for warning in discovery_warnings(is_kept_to_localhost()):
+            self.reactor.outbox.effects.append(effects.Notice("warning", "discovery", warning))
+
+    def _give_way(self, why: str) -> None:
+        """The bodies are the elder Space's: take back our own calls, and leave the rest alone."""
+        self._elder_space, self.heartbeat.is_silent = why, True
+        self.reactor.stop(why, time.monotonic())
+        self.end()
+
+    def _wind_down(self) -> None:
+        reactor = self.reactor
+        if not self._elder_space:
+            self._estop.stop(_SHUTDOWN, final=True)
+        self._perform_effects()
+        began_at = time.monotonic()
+        while self._is_worth_waiting(time.monotonic() - began_at):
+            self._turn()
+        now = time.monotonic()
+        self._unconfirmed = self._roster.unconfirmed()
+        for body in reactor.world.bodies:
+            reactor.calls.body_replaced(body, _SHUTDOWN, now)
+        self._perform_effects()
+        time.sleep(_LAST_WORDS_S)
+
+    def _is_worth_waiting(self, waited_s: float) -> bool:
+        """A body that is alive gets longer, since its robot may be slow to stop."""
+        unconfirmed = self._roster.unconfirmed()
+        if waited_s < CONFIRM_WITHIN_S:
+            return bool(unconfirmed) or any(self.reactor.calls) or not self._tasks.is_idle
+        alive = set(unconfirmed).difference(self.reactor.world.unavailable)
+        return bool(alive) and waited_s < _STOP_WAIT_S

@@ -1,0 +1,258 @@
+"""A Space made in Python."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rclpy.context import Context
+
+from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.host import BodyHost
+from plexa_ros.bodies.process.twins import claimed_bodies
+from plexa_ros.brains.base import Brain
+from plexa_ros.core.errors import ConfigError, PlexaError, UnconfirmedStopError
+from plexa_ros.core.settings import Link, Settings, checked
+from plexa_ros.journal.settings import JournalSettings
+from plexa_ros.ros.context import ros_context
+from plexa_ros.ros.discovery import kept_to_localhost
+from plexa_ros.ros.names import checked_namespace
+from plexa_ros.space.components import SpaceComponents
+from plexa_ros.space.node import SpaceNode, space_ros_node
+from plexa_ros.space.user_callbacks import ApprovalHooks, Hook, Listeners, SafetyFunction, TimedRule
+from plexa_ros.system.signals import never_suspended, on_termination
+
+if TYPE_CHECKING:
+    from plexa_ros.memory.memory import Memory
+
+_Value = TypeVar("_Value")
+_PATIENCE_S = 5
+_END_WITHIN_S = 20
+
+
+class Space:
+    """Keywords are the space file's top-level keys. A Space runs once.
+
+    Bodies added here die with this process: on hardware, use a file or `Body.run`.
+    """
+
+    def __init__(
+        self,
+        name: str = "space",
+        *,
+        memory: "Memory | str | Path | None" = None,
+        journal: str | Path | None = None,
+        namespace: str | None = None,
+        localhost_only: bool = True,
+        **settings: Any,
+    ) -> None:
+        self._settings = checked(Settings, {"name": name, **settings})
+        if not isinstance(localhost_only, bool):
+            raise ConfigError("localhost_only must be True or False")
+        self._localhost_only = localhost_only
+        self._memory = memory
+        self._journal = None if journal is None else checked(JournalSettings, {"path": journal})
+        self._namespace = None if namespace is None else checked_namespace(namespace)
+        self._brain: Brain | None = None
+        self._bodies: list[Body] = []
+        self._unhosted: list[Body] = []
+        self._hosts: list[BodyHost] = []
+        self._rules: dict[str, TimedRule] = {}
+        self._hooks: list[Hook] = []
+        self._hook_timeout_s = float("inf")
+        self._listeners = Listeners()
+        self._context: Context | None = None
+        self._node: SpaceNode | None = None
+        self._resources = ExitStack()
+        self._ended: Future[None] = Future()
+
+    def __enter__(self) -> "Space":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def add_body(self, body: Body) -> None:
+        if not isinstance(body, Body):
+            raise ConfigError(f"{body!r} is no Body: pass an instance of a subclass of Body")
+        if any(body.name == other.name for other in self._bodies):
+            raise ConfigError(f"this Space already has a body named {body.name}")
+        self._bodies.append(body)
+        self._unhosted.append(body)
+        if self._node:
+            self._host_bodies()
+
+    def set_brain(self, brain: Brain) -> None:
+        self._require_unstarted("set_brain")
+        if not isinstance(brain, Brain):
+            raise ConfigError(f"{brain!r} is no Brain: pass one such as OllamaBrain(model=...)")
+        self._brain = brain
+
+    def set_goal(self, goal: str) -> None:
+        self._settings = self._settings.changed(goal=goal)
+        if self._node:
+            self._inside(lambda node: node.reactor.set_goal(self._settings.goal))
+
+    def add_safety_rule(self, rule: SafetyFunction, name: str = "") -> None:
+        """`rule(intent, state)` returns True to allow. Anything else blocks; a string says why."""
+        self._require_unstarted("add_safety_rule")
+        if not callable(rule):
+            raise ConfigError(f"{rule!r} is no function: conditions go in Space(safety=[...])")
+        name = name or getattr(rule, "__name__", type(rule).__name__)
+        self._rules[f"{len(self._rules) + 1} ({name})"] = TimedRule(rule)
+
+    def add_approval_hook(self, hook: Hook, timeout_s: float = 60) -> None:
+        """`hook(intent)` returns True, or a dict of new `parameters`, `tool` or `target_body`."""
+        self._require_unstarted("add_approval_hook")
+        if not 0 < timeout_s < float("inf"):
+            raise ConfigError("timeout_s must be a number above 0")
+        self._hooks.append(hook)
+        self._hook_timeout_s = min(self._hook_timeout_s, timeout_s)
+
+    def link(self, from_body: str, to_body: str, events: Iterable[str] = ()) -> None:
+        """With no `events`, all. It replaces an earlier link between the two."""
+        kinds = [events] if isinstance(events, str) else list(events)
+        new = checked(Link, {"from": from_body, "to": to_body, "events": kinds})
+        self._relink(from_body, to_body, new)
+
+    def unlink(self, from_body: str, to_body: str) -> None:
+        self._relink(from_body, to_body)
+
+    def on(self, topic: str, listener: Callable[[Any], object]) -> None:
+        """Listeners run in order, on one thread of their own."""
+        self._listeners.add(topic, listener)
+
+    def ready(self, timeout_s: float = 30) -> None:
+        """Waits until every added body is available. Before `start`, it starts only the bodies."""
+        self._host_bodies()
+        deadline = time.monotonic() + timeout_s
+        while missing := [body.name for body in self._bodies if not self._is_ready(body)]:
+            if self._ended.done():
+                self._ended.result()
+            if self._ended.done() or time.monotonic() > deadline:
+                raise PlexaError(f"not available within {timeout_s:g} s: {', '.join(missing)}")
+            time.sleep(0.02)
+
+    def start(self) -> None:
+        """Runs in the background, until `stop`."""
+        self._require_unstarted("start")
+        if self._brain is None:
+            raise ConfigError("a Space needs a brain: call set_brain first")
+        try:
+            parts = self._open_parts(self._brain)
+            context = self._host_bodies()
+            ros_node = self._resources.enter_context(space_ros_node(context, self._namespace))
+            self._node = SpaceNode(ros_node, parts)
+        except BaseException:
+            self._resources.close()
+            raise
+        threading.Thread(target=self._serve, args=[self._node], name="space", daemon=True).start()
+
+    def run(self) -> None:
+        """Runs until `stop` or Ctrl-C, and stops the bodies."""
+        if self._node is None:
+            self.start()
+        assert self._node
+        with on_termination(self._node.end), never_suspended():
+            while not wait([self._ended], 0.2).done:  # a wait with no end would hold up signals
+                pass
+        self._ended.result()
+
+    def stop(self) -> None:
+        """Stops the bodies and ends the Space, from any thread.
+
+        Like `run`, it raises a PlexaError if a body does not confirm the stop.
+        """
+        if self._node is None:
+            self._resources.close()
+            self._require_stopped_bodies()
+            return
+        self._node.end()
+        if wait([self._ended], _END_WITHIN_S).done:
+            self._ended.result()
+
+    def get_stats(self) -> dict[str, Any]:
+        """As plexa/get_stats gives them. They stay readable after `stop`."""
+        return self._inside(SpaceNode.stats) | {"listeners": {"dropped": self._listeners.dropped}}
+
+    def _open_parts(self, brain: Brain) -> SpaceComponents:
+        self._listeners.start()
+        self._resources.callback(self._listeners.close)
+        settings = self._settings.listing(body.name for body in self._bodies)
+        parts = SpaceComponents(settings, brain, python_rules=self._rules)
+        parts.observers = [self._listeners.record]
+        if self._hooks:
+            parts.hooks = ApprovalHooks(self._hooks, self._hook_timeout_s)
+        if self._memory is not None:
+            from plexa_ros.memory.memory import Memory
+
+            memory = self._memory if isinstance(self._memory, Memory) else Memory(self._memory)
+            if parts.wants(memory.settings):
+                parts.open_memory(memory, self._resources)
+        if self._journal is not None:
+            parts.open_journal(self._journal, self._resources)
+        return parts
+
+    def _host_bodies(self) -> Context:
+        if self._context is None:
+            self._resources.enter_context(kept_to_localhost(self._localhost_only))
+            self._context = self._resources.enter_context(ros_context())
+        if bodies := self._unhosted:
+            self._unhosted, rate = [], self._settings.tick_hz
+            host = BodyHost(self._context, bodies, namespace=self._namespace, tick_hz=rate)
+            place = self._context.get_domain_id(), host.node.get_namespace()
+            try:
+                names = [body.name for body in bodies]
+                self._resources.enter_context(claimed_bodies(*place, names, patience_s=0))
+            except ConfigError:
+                host.close()
+                raise
+            self._hosts.append(self._resources.enter_context(host))
+        return self._context
+
+    def _serve(self, node: SpaceNode) -> None:
+        try:
+            with self._resources:
+                node.run()
+            self._require_stopped_bodies()
+        except BaseException as error:
+            self._ended.set_exception(error)
+        else:
+            self._ended.set_result(None)
+
+    def _require_stopped_bodies(self) -> None:
+        if unconfirmed := [name for host in self._hosts for name in host.unconfirmed]:
+            raise UnconfirmedStopError(unconfirmed)
+
+    def _is_ready(self, body: Body) -> bool:
+        if self._node is None:
+            return body._parts.problem is None
+        known = self._node.reactor.world.bodies.get(body.name)
+        return known is not None and not known.problem
+
+    def _relink(self, from_body: str, to_body: str, *new: Link) -> None:
+        pair = (from_body, to_body)
+        kept = [link for link in self._settings.links if (link.from_body, link.to_body) != pair]
+        self._settings = self._settings.changed(links=[*kept, *new])
+        if self._node:
+            self._node.heartbeat.links = self._settings.links
+
+    def _inside(self, function: Callable[[SpaceNode], _Value]) -> _Value:
+        """One thread owns the Space's state, so the work is done there."""
+        node = self._node
+        if node is None:
+            raise PlexaError("the Space has not started")
+        answer: Future[_Value] = Future()
+        if not node.is_ending:
+            node.loop.post(lambda: answer.set_result(function(node)))
+        either: list[Future[Any]] = [answer, self._ended]
+        wait(either, _PATIENCE_S, return_when="FIRST_COMPLETED")
+        return answer.result() if answer.done() else function(node)
+
+    def _require_unstarted(self, method: str) -> None:
+        if self._node is not None:
+            raise ConfigError(f"{method} must be called before the Space starts")

@@ -1,0 +1,1 @@
+"""What any process needs from the operating system: files, HTTP, signals and output."""
