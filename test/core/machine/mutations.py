@@ -124,9 +124,9 @@ MUTATIONS = {
     },
     "gate/calls.py": {
         "sent once": (
-            "self._calls[intent.id] = Call(",
+            "self._calls[intent.id] = SentCall(",
             "self._outbox.effects.append("
-            "Dispatch(intent, body.instance_id, 1)); self._calls[intent.id] = Call(",
+            "Dispatch(intent, body.instance_id, 1)); self._calls[intent.id] = SentCall(",
         ),
         "unknown stays busy": (
             "if call.is_unknown:\n                return",
