@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -21,6 +22,10 @@ from plexa_ros.srv import Release
 
 CONFIRM_WITHIN_S = 1.0
 _LOOK_AGAIN_S = 0.005
+_CROSSED_A_STOP = "a stop came at the same time"
+
+SuccessAndMessage = tuple[bool, str]
+_Answer = Callable[[SuccessAndMessage], None]
 
 
 class EmergencyStop:
@@ -39,15 +44,33 @@ class EmergencyStop:
         self._latch = latch
         self._disk = ThreadPoolExecutor(1, "stop latch")  # one thread keeps the writes in order
         self._resume_refusal = ""
+        self._estop_count = 0
         heartbeat.on_thaw = self._heed_latch
         if reason := latch.read():
             self.stop(reason)
             self._warn(f"stopped until plexa/resume: {reason}")
 
     def serve(self, node: Node) -> None:
-        self._loop.serve(node, Trigger, names.ESTOP, self._on_estop)
-        self._take_resume = self._loop.serve(node, Trigger, names.RESUME, self._on_resume)
+        self._loop.serve(node, Trigger, names.ESTOP, partial(_trigger, self._estop))
+        on_resume = partial(_trigger, self._resume)
+        self._take_resume = self._loop.serve(node, Trigger, names.RESUME, on_resume)
         self._loop.serve(node, Release, names.RELEASE, self._on_release)
+
+    def request_estop(self) -> "Future[SuccessAndMessage]":
+        """From any thread."""
+        return self._post(self._estop)
+
+    def request_resume(self) -> "Future[SuccessAndMessage]":
+        """From any thread. It never lifts a stop that came while it waited for its turn."""
+        estop_count = self._estop_count
+
+        def resume(answer: _Answer) -> None:
+            if self._estop_count == estop_count:
+                self._resume(answer)
+            else:
+                answer((False, _CROSSED_A_STOP))
+
+        return self._post(resume)
 
     def stop(self, reason: str, final: bool = False) -> None:
         if final:
@@ -59,12 +82,19 @@ class EmergencyStop:
     def close(self) -> None:
         self._disk.shutdown(wait=False)
 
-    def _on_estop(self, _: Any, reply: Reply) -> None:
+    def _post(self, request: Callable[[_Answer], None]) -> "Future[SuccessAndMessage]":
+        future: Future[SuccessAndMessage] = Future()
+        future.set_running_or_notify_cancel()  # a caller that gives up cannot cancel it
+        self._loop.post(partial(request, future.set_result))
+        return future
+
+    def _estop(self, answer: _Answer) -> None:
+        self._estop_count += 1
         self.stop(EMERGENCY_STOP)
         stored = self._disk.submit(self._latch.set, EMERGENCY_STOP)
         self._refuse_waiting_resumes()
 
-        def answer() -> None:
+        def report() -> None:
             roster, trouble = self._roster, _trouble(stored)
             unconfirmed = roster.causes(roster.unconfirmed())
             caveats = stop_summary(unconfirmed, roster.causes(roster.unstoppable()))
@@ -74,13 +104,13 @@ class EmergencyStop:
                 verdict = "Stopped what can be stopped" if caveats else "Stopped"
             message = ". ".join(filter(None, [verdict, *caveats, trouble]))
             self._warn(f"{EMERGENCY_STOP}: {message}. The gate stays closed until plexa/resume.")
-            reply(Trigger.Response(success=not (unconfirmed or trouble), message=f"{message}."))
+            answer((not (unconfirmed or trouble), f"{message}."))
 
-        self._when(lambda: stored.done() and not self._roster.unconfirmed(), answer)
+        self._when(lambda: stored.done() and not self._roster.unconfirmed(), report)
 
-    def _on_resume(self, _: Any, reply: Reply) -> None:
+    def _resume(self, answer: _Answer) -> None:
         if refusal := self._resume_refusal or self._heartbeat.backlog:
-            reply(Trigger.Response(success=False, message=refusal))
+            answer((False, refusal))
             return
         waiting = ", ".join(self._roster.unconfirmed())
         waiting = waiting and f"These have still not confirmed the stop: {waiting}"
@@ -90,11 +120,11 @@ class EmergencyStop:
         self._reactor.outbox.inform("resumed", "resumed")
         cleared = self._disk.submit(self._latch.clear)
 
-        def answer() -> None:
+        def report() -> None:
             message = ". ".join(filter(None, ["Resumed", waiting, _trouble(cleared)]))
-            reply(Trigger.Response(success=True, message=f"{message}."))
+            answer((True, f"{message}."))
 
-        self._when(cleared.done, answer)
+        self._when(cleared.done, report)
 
     def _on_release(self, request: Any, reply: Reply) -> None:
         try:
@@ -108,7 +138,7 @@ class EmergencyStop:
 
     def _refuse_waiting_resumes(self) -> None:
         """Two services keep no common order, so one that waits may be older than this stop."""
-        before, self._resume_refusal = self._resume_refusal, "a stop came at the same time"
+        before, self._resume_refusal = self._resume_refusal, _CROSSED_A_STOP
         for _ in range(SERVICE_QOS.depth):
             if not self._take_resume():
                 break
@@ -133,6 +163,10 @@ class EmergencyStop:
 
     def _warn(self, text: str) -> None:
         self._reactor.outbox.effects.append(Notice("warning", "stopped", text))
+
+
+def _trigger(request: Callable[[_Answer], None], _: Any, reply: Reply) -> None:
+    request(lambda answer: reply(Trigger.Response(success=answer[0], message=answer[1])))
 
 
 def _trouble(write: "Future[None]") -> str:

@@ -4,6 +4,7 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -30,7 +31,7 @@ from plexa_ros.ros.loop import Loop
 from plexa_ros.space import diagnostics, messages
 from plexa_ros.space.brain_link import BrainLink
 from plexa_ros.space.components import SpaceComponents
-from plexa_ros.space.estop import CONFIRM_WITHIN_S, EmergencyStop
+from plexa_ros.space.estop import CONFIRM_WITHIN_S, EmergencyStop, SuccessAndMessage
 from plexa_ros.space.heartbeat import HeartbeatSender
 from plexa_ros.space.inputs import Inputs
 from plexa_ros.space.logbook import Logbook
@@ -125,6 +126,19 @@ class SpaceNode:
     def end(self) -> None:
         """From any thread, or a signal handler."""
         self.is_ending = True
+
+    def estop(self) -> "Future[SuccessAndMessage]":
+        """As plexa/estop, from any thread. No answer comes once `run` has returned."""
+        return self._estop.request_estop()
+
+    def resume(self) -> "Future[SuccessAndMessage]":
+        """As plexa/resume, from any thread. No answer comes once `run` has returned."""
+        return self._estop.request_resume()
+
+    def is_available(self, body: str) -> bool:
+        """From any thread."""
+        known = self.reactor.world.bodies.get(body)
+        return known is not None and not known.problem
 
     def stats(self) -> dict[str, Any]:
         parts = self._parts
