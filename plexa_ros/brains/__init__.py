@@ -1,1 +1,6 @@
-"""What decides: models over HTTP, rules, or a class of your own."""
+"""What decides: models over HTTP, rules, or a class of your own.
+
+Start with `Brain` in base.py. supervisor.py puts the deadline, the caps and the fallback around
+each call, and hands the reply to core/deciding/reply.py, which reads it. provider.py is what the
+HTTP providers share, and anthropic.py is a short one. settings.py is the `brain` section.
+"""

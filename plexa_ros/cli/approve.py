@@ -6,7 +6,7 @@ import json
 from plexa_ros.cli.output import show_answer
 from plexa_ros.cli.remote import add_options, with_space
 from plexa_ros.cli.values import read_parameters
-from plexa_ros.client.calls import intent_of
+from plexa_ros.client.call_follower import intent_of
 from plexa_ros.client.space import SpaceClient
 from plexa_ros.ros import names
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from plexa_ros.cli.output import DONE, INTERRUPTED, REFUSED, UNKNOWN, compact, show
 from plexa_ros.cli.remote import Interruption, add_options, with_space
 from plexa_ros.cli.values import read_parameters
-from plexa_ros.client.calls import CallFollower, CallOutcome
+from plexa_ros.client.call_follower import CallFollower, CallOutcome
 from plexa_ros.client.space import SpaceClient
 from plexa_ros.core.errors import DataError
 from plexa_ros.core.intents import Intent

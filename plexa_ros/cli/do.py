@@ -7,7 +7,7 @@ from plexa_ros.action import RunGoal
 from plexa_ros.cli.output import DONE, INTERRUPTED, REFUSED, show
 from plexa_ros.cli.remote import Interruption, add_options, seconds, with_space
 from plexa_ros.client.space import SpaceClient, sendable
-from plexa_ros.client.tasks import TaskFollower
+from plexa_ros.client.task_follower import TaskFollower
 from plexa_ros.core.errors import DataError
 
 

@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> int:
 
 async def _stop(args: argparse.Namespace) -> int:
     Interruption()  # a stop runs to its end, whatever keys are hit in the hurry
-    with open_client_node(args.namespace) as session:
-        report = await emergency_stop(session, args.wait, lambda: print(_DELAY, file=sys.stderr))
+    with open_client_node(args.namespace) as node:
+        report = await emergency_stop(node, args.wait, lambda: print(_DELAY, file=sys.stderr))
         show(args.json, vars(report), [report.message])
     if report.confirmed:
         return DONE

@@ -42,7 +42,7 @@ async def _set(space: SpaceClient, goal: str) -> bool:
 
     if len(sendable(goal)) > MAX_GOAL_CHARS:
         raise DataError(f"the goal has {len(goal)} characters; the limit is {MAX_GOAL_CHARS}")
-    publisher = space.session.node.create_publisher(String, names.GOAL, 1)
+    publisher = space.node.rclpy_node.create_publisher(String, names.GOAL, 1)
     await space.ready()
     if not await until(publisher.get_subscription_count, space.wait_s):
         raise NoAnswerError(f"the Space does not listen on {names.GOAL}")

@@ -25,10 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @with_space
 async def run(args: argparse.Namespace, space: SpaceClient) -> int:
     body = checked_body_name(args.body)
-    own = space.session.client(Trigger, names.of_body(body, "release"))
+    own = space.node.client(Trigger, names.of_body(body, "release"))
     if body in (await space.ready()).bodies and await until(own.service_is_ready, args.wait):
         for _ in range(2):  # a first reply can be lost, and releasing twice does no harm
-            if reply := await space.session.call(own, Trigger.Request(), REPLY_S / 2):
+            if reply := await space.node.call(own, Trigger.Request(), REPLY_S / 2):
                 return show_answer(args.json, reply.success, reply.message)
     reply = await space.request(names.RELEASE, body=body)
     return show_answer(args.json, reply.ok, reply.message)

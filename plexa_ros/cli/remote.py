@@ -46,8 +46,8 @@ def with_space(
         from plexa_ros.client.node import open_client_node
         from plexa_ros.client.space import SpaceClient
 
-        with open_client_node(args.namespace) as session:
-            return await work(args, SpaceClient(session, args.wait))
+        with open_client_node(args.namespace) as node:
+            return await work(args, SpaceClient(node, args.wait))
 
     return lambda args: asyncio.run(connected(args))
 

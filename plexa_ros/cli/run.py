@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from plexa_ros.bodies.process.keeper import BodiesKeeper
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.jsontext import dump
-from plexa_ros.spacefile import load_space_file
-from plexa_ros.spacefile.model import BODIES_SETTINGS
+from plexa_ros.spacefile import BODIES_SETTINGS, load_space_file
 from plexa_ros.system.executable import BAD_INPUT, exit_code
 from plexa_ros.system.signals import on_termination
 

@@ -36,11 +36,11 @@ class StopReport:
 
 
 async def emergency_stop(
-    session: ClientNode, wait_s: float, on_delay: Callable[[], object] = lambda: None
+    node: ClientNode, wait_s: float, on_delay: Callable[[], object] = lambda: None
 ) -> StopReport:
     """`on_delay` is called once, if the Space is late and the bodies are being stopped directly."""
-    asking = asyncio.create_task(_ask_space(session, wait_s))
-    direct = _DirectStop(session)
+    asking = asyncio.create_task(_ask_space(node, wait_s))
+    direct = _DirectStop(node)
     await asyncio.wait([asking], timeout=_HEAD_START_S)
     sweeping = asyncio.create_task(direct.sweep(on_delay))
     try:
@@ -52,18 +52,18 @@ async def emergency_stop(
             task.cancel()
 
 
-async def _ask_space(session: ClientNode, wait_s: float) -> Any:
-    client = session.client(Trigger, names.ESTOP)
+async def _ask_space(node: ClientNode, wait_s: float) -> Any:
+    client = node.client(Trigger, names.ESTOP)
     if await until(client.service_is_ready, wait_s):
         for _ in range(_TRIES):  # stopping twice does no harm, and a first reply can be lost
-            if reply := await session.call(client, Trigger.Request(), _REPLY_S):
+            if reply := await node.call(client, Trigger.Request(), _REPLY_S):
                 return reply
     return None
 
 
 class _DirectStop:
-    def __init__(self, session: ClientNode) -> None:
-        self._session = session
+    def __init__(self, node: ClientNode) -> None:
+        self._node = node
         self._forbidden: set[str] = set()
         self._latching: asyncio.Task[str] | None = None
         self.stops: dict[str, asyncio.Task[Any]] = {}
@@ -96,11 +96,11 @@ class _DirectStop:
             found.append(f"Stopped directly: {', '.join(stopped)}")
         trouble = await self.latch()
         sentences = [
-            f"No Space answered in {self._session.place}",
+            f"No Space answered in {self._node.place}",
             *(found or ["No body was found, so nothing was stopped"]),
             trouble or "A Space on this machine stays stopped until `plexa resume`",
         ]
-        if others := self._session.other_spaces():
+        if others := self._node.other_spaces():
             sentences.append(f"NOT stopped: the Space in {', '.join(others)}; use --namespace")
         confirmed = bool(confirming) and not (unconfirmed or trouble)
         message = f"{'. '.join(sentences)}."
@@ -114,7 +114,7 @@ class _DirectStop:
             from plexa_ros.srv import Stop  # slow to import, and seldom needed
 
             try:
-                client = self._session.client(Stop, service)
+                client = self._node.client(Stop, service)
             except RuntimeError:  # access control, which must not keep the others from stopping
                 self._forbidden.add(body)
                 continue
@@ -123,28 +123,29 @@ class _DirectStop:
                 self.stops[body] = asyncio.create_task(self._stop(client, request))
 
     def _callable(self) -> set[str]:
-        count = getattr(self._session.node, "count_services", lambda _: 1)  # Humble cannot count
+        count = getattr(self._node.rclpy_node, "count_services", lambda _: 1)  # Humble cannot count
         return {body for body, service in self._listed("call_tool", "CallTool") if count(service)}
 
     def _listed(self, part: str, kind: str) -> Iterator[tuple[str, str]]:
-        node = self._session.node
-        prefix = re.escape(f"{node.get_namespace().rstrip('/')}/{names.BODIES}")
-        for service, types in node.get_service_names_and_types():
+        rclpy_node = self._node.rclpy_node
+        prefix = re.escape(f"{rclpy_node.get_namespace().rstrip('/')}/{names.BODIES}")
+        for service, types in rclpy_node.get_service_names_and_types():
             match = re.fullmatch(rf"{prefix}/(\w+)/{part}", service)
             if match and f"plexa_ros/srv/{kind}" in types:
                 yield match[1], service
 
     async def _stop(self, client: Any, request: Any) -> Any:
         for _ in range(_TRIES):
-            if reply := await self._session.call(client, request, _BODY_REPLY_S):
+            if reply := await self._node.call(client, request, _BODY_REPLY_S):
                 return reply
         return None
 
     def _write_latch(self) -> str:
         """What went wrong, or ""."""
-        node = self._session.node
+        rclpy_node = self._node.rclpy_node
+        domain, namespace = rclpy_node.context.get_domain_id(), rclpy_node.get_namespace()
         try:
-            StopLatch(node.context.get_domain_id(), node.get_namespace()).set(EMERGENCY_STOP)
+            StopLatch(domain, namespace).set(EMERGENCY_STOP)
         except StorageError as error:
             return f"Note that {error}"
         return ""

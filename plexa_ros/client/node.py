@@ -36,7 +36,7 @@ class ClientNode:
     """Use it from the running asyncio loop. Every callback runs there too."""
 
     def __init__(self, node: Node) -> None:
-        self.node = node
+        self.rclpy_node = node
         self.dropped = 0
         self._loop = asyncio.get_running_loop()
         self._room = threading.Semaphore(_MAX_HANDED_OVER)
@@ -50,22 +50,22 @@ class ClientNode:
 
     @property
     def place(self) -> str:
-        domain = self.node.context.get_domain_id()
-        return f"the namespace {self.node.get_namespace()} of ROS domain {domain}"
+        domain = self.rclpy_node.context.get_domain_id()
+        return f"the namespace {self.rclpy_node.get_namespace()} of ROS domain {domain}"
 
     def other_spaces(self) -> list[str]:
         """The namespaces, but for ours, in which a Space is seen."""
         suffix = f"/{names.STATUS}"
         found = {
             topic.removesuffix(suffix) or "/"
-            for topic, _ in self.node.get_topic_names_and_types()
-            if topic.endswith(suffix) and self.node.count_publishers(topic)
+            for topic, _ in self.rclpy_node.get_topic_names_and_types()
+            if topic.endswith(suffix) and self.rclpy_node.count_publishers(topic)
         }
-        return sorted(found - {self.node.get_namespace()})
+        return sorted(found - {self.rclpy_node.get_namespace()})
 
     def client(self, kind: Any, name: str) -> Any:
         if name not in self._clients:
-            self._clients[name] = self.node.create_client(kind, name, qos_profile=SERVICE_QOS)
+            self._clients[name] = self.rclpy_node.create_client(kind, name, qos_profile=SERVICE_QOS)
         return self._clients[name]
 
     def subscribe(self, kind: Any, topic: str, qos: Any, callback: Callable[[Any], object]) -> Any:
@@ -80,10 +80,10 @@ class ClientNode:
             else:
                 self.dropped += 1
 
-        return self.node.create_subscription(kind, topic, hand_over, qos)
+        return self.rclpy_node.create_subscription(kind, topic, hand_over, qos)
 
     def unsubscribe(self, subscription: Any) -> None:
-        self._executor.create_task(self.node.destroy_subscription, subscription)
+        self._executor.create_task(self.rclpy_node.destroy_subscription, subscription)
 
     async def call(self, client: Any, request: Any, within_s: float) -> Any:
         """Sends once. None if no reply comes in time."""
@@ -143,6 +143,6 @@ def open_client_node(namespace: str) -> Iterator[ClientNode]:
         except RuntimeError as error:
             raise ConfigError(f"ROS cannot start: {error}") from None
         stack.callback(node.destroy_node)
-        session = ClientNode(node)
-        stack.callback(session.close)
-        yield session
+        client_node = ClientNode(node)
+        stack.callback(client_node.close)
+        yield client_node

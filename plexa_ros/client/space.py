@@ -41,20 +41,20 @@ def sendable(text: str) -> str:
 
 
 class SpaceClient:
-    """Make every other subscription and client of the session before the first request.
+    """Make every other subscription and client of the node before the first request.
 
     A first reply or message can be lost until the Space has matched its reader (ros2/ros2#1253).
     The harmless get_stats client is made last, so its answer shows that the others matched.
     """
 
-    def __init__(self, session: ClientNode, wait_s: float) -> None:
-        self.session = session
+    def __init__(self, node: ClientNode, wait_s: float) -> None:
+        self.node = node
         self.wait_s = wait_s
         self.status: Any = None  # the newest heartbeat
         self._heard_at = -math.inf
         self._warm_space_id = ""
-        self._clients = {name: session.client(kind, name) for name, kind in _SERVICES.items()}
-        session.subscribe(SpaceStatus, names.STATUS, names.STATUS_QOS, self._on_status)
+        self._clients = {name: node.client(kind, name) for name, kind in _SERVICES.items()}
+        node.subscribe(SpaceStatus, names.STATUS, names.STATUS_QOS, self._on_status)
 
     @property
     def is_beating(self) -> bool:
@@ -68,7 +68,7 @@ class SpaceClient:
         """The status of a Space that answers. Raises NoAnswerError."""
         if self._hears(self._warm_space_id):
             return self.status
-        warmer = self.session.client(GetStats, names.GET_STATS)
+        warmer = self.node.client(GetStats, names.GET_STATS)
         clients = [warmer, *self._clients.values()]
 
         def is_found() -> bool:
@@ -77,9 +77,9 @@ class SpaceClient:
         if not await until(is_found, self.wait_s):
             raise NoAnswerError(self._absence())
         space_id, deadline = self.status.space_id, time.monotonic() + self.wait_s
-        while not await self.session.call(warmer, GetStats.Request(), _WARM_AGAIN_S):
+        while not await self.node.call(warmer, GetStats.Request(), _WARM_AGAIN_S):
             if time.monotonic() >= deadline:
-                raise NoAnswerError(f"the Space in {self.session.place} does not answer")
+                raise NoAnswerError(f"the Space in {self.node.place} does not answer")
         self._warm_space_id = space_id
         return self.status
 
@@ -88,7 +88,7 @@ class SpaceClient:
         for text in (value for value in fields.values() if isinstance(value, str)):
             sendable(text)
         request = _SERVICES[name].Request(**fields)
-        return await self.session.call(self._clients[name], request, REPLY_S)
+        return await self.node.call(self._clients[name], request, REPLY_S)
 
     async def request(self, name: str, **fields: Any) -> Any:
         await self.ready()
@@ -106,8 +106,8 @@ class SpaceClient:
 
     async def stats(self) -> Any:
         await self.ready()
-        client = self.session.client(GetStats, names.GET_STATS)
-        reply = await self.session.call(client, GetStats.Request(), REPLY_S)
+        client = self.node.client(GetStats, names.GET_STATS)
+        reply = await self.node.call(client, GetStats.Request(), REPLY_S)
         return read_json(self._answered(names.GET_STATS, reply).stats_json)
 
     def _answered(self, name: str, reply: Any) -> Any:
@@ -122,8 +122,8 @@ class SpaceClient:
         self.status, self._heard_at = status, time.monotonic()
 
     def _absence(self) -> str:
-        text = f"no Space answers in {self.session.place}"
-        if others := self.session.other_spaces():
+        text = f"no Space answers in {self.node.place}"
+        if others := self.node.other_spaces():
             return f"{text}; one runs in {', '.join(others)}: add --namespace {others[0]}"
         return text
 

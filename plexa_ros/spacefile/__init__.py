@@ -1,6 +1,22 @@
-"""The space file: YAML in, checked settings out. Nothing here imports ROS or a body class."""
+"""The space file: YAML in, checked settings out. Nothing here imports ROS or a body class.
 
-from plexa_ros.spacefile.model import SpaceFile, load_space_file
-from plexa_ros.spacefile.reading import read_yaml
+Start with `load_space_file` in space_file.py. It parses the text (yaml_document.py), and checks it
+against the models (validation.py). The entry of a body is in declared_body.py and
+declared_tool.py, or in http_body.py.
+"""
 
-__all__ = ["SpaceFile", "load_space_file", "read_yaml"]
+from plexa_ros.spacefile.fields import JSON_KEY, Location, MisplacedError, placeholder
+from plexa_ros.spacefile.model import BODIES_SETTINGS, ClassBodySpec, SpaceFile, load_space_file
+from plexa_ros.spacefile.validation import read_yaml
+
+__all__ = [
+    "BODIES_SETTINGS",
+    "JSON_KEY",
+    "ClassBodySpec",
+    "Location",
+    "MisplacedError",
+    "SpaceFile",
+    "load_space_file",
+    "placeholder",
+    "read_yaml",
+]

@@ -55,8 +55,8 @@ def pending(reply):
 
 @asynccontextmanager
 async def watching(size=(80, 24)):
-    with open_client_node("") as session:
-        async with Console(SpaceClient(session, PATIENCE_S)).run_test(size=size) as pilot:
+    with open_client_node("") as node:
+        async with Console(SpaceClient(node, PATIENCE_S)).run_test(size=size) as pilot:
             operator = Operator(pilot)
             await operator.sees("RUNNING", "angle")
             yield operator

@@ -91,7 +91,7 @@ class Console(App[None]):
         self._draw()
 
     async def _stop(self) -> None:
-        report = await emergency_stop(self._space.session, self._space.wait_s)
+        report = await emergency_stop(self._space.node, self._space.wait_s)
         if self.is_running:
             self._tell(report.message, report.confirmed)
 

@@ -48,8 +48,8 @@ class Board:
         self.absence = "looking for the Space"
         self._early_results: deque[Any] = deque(maxlen=MAX_DECISIONS)
         self._event_subscriptions: list[Any] = []
-        space.session.subscribe(Intent, names.INTENTS, names.STREAM_QOS, self._on_ruling)
-        space.session.subscribe(ToolResult, names.RESULTS, names.STREAM_QOS, self._on_result)
+        space.node.subscribe(Intent, names.INTENTS, names.STREAM_QOS, self._on_ruling)
+        space.node.subscribe(ToolResult, names.RESULTS, names.STREAM_QOS, self._on_result)
 
     @property
     def approvals(self) -> list[Any]:
@@ -71,13 +71,13 @@ class Board:
 
     def _listen_to_events(self, is_wanted: bool) -> None:
         """A body holds its events until someone listens, and they are meant for the Space."""
-        session, subscriptions = self.space.session, self._event_subscriptions
+        node, subscriptions = self.space.node, self._event_subscriptions
         if is_wanted and not subscriptions:
             for priority in Priority:
                 topic, on_event = names.of_events(priority), partial(self._on_event, priority)
-                subscriptions.append(session.subscribe(BodyEvent, topic, _EVENT_QUEUE, on_event))
+                subscriptions.append(node.subscribe(BodyEvent, topic, _EVENT_QUEUE, on_event))
         while subscriptions and not is_wanted:
-            session.unsubscribe(subscriptions.pop())
+            node.unsubscribe(subscriptions.pop())
 
     def _plot(self) -> None:
         before, self.plots = self.plots, {}

@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from plexa_ros.cli.console.board import Board
 from plexa_ros.cli.console.views import ALARM, text
-from plexa_ros.client.calls import intent_of
+from plexa_ros.client.call_follower import intent_of
 from plexa_ros.core.jsontext import MAX_CHARS
 
 READ_FIRST_S = 0.5  # a key that comes sooner was not meant for what is on the screen

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from plexa_ros.cli.console.board import PLOT_POINTS, Board, DecisionRow, Happening
 from plexa_ros.cli.console.lines import Line
-from plexa_ros.client.calls import intent_of
+from plexa_ros.client.call_follower import intent_of
 from plexa_ros.core.describe import describe_call
 from plexa_ros.core.events import Priority
 from plexa_ros.core.text import printable

@@ -19,7 +19,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.shared.exceptions import MCPError
 
 from plexa_ros.cli.mcp.catalog import ESTOP, GET_WORLD, AgentCatalog
-from plexa_ros.client.calls import CallFollower, CallOutcome
+from plexa_ros.client.call_follower import CallFollower, CallOutcome
 from plexa_ros.client.estop import emergency_stop
 from plexa_ros.client.node import open_client_node
 from plexa_ros.client.space import SpaceClient, status_report
@@ -105,7 +105,7 @@ class Bridge:
         space = self._space
         try:
             if request.name == ESTOP.name:
-                stop = self._start(emergency_stop(space.session, space.wait_s), asyncio.Event())
+                stop = self._start(emergency_stop(space.node, space.wait_s), asyncio.Event())
                 report = await asyncio.shield(stop)
                 return _result({"message": report.message}, report.confirmed)
             if request.name == GET_WORLD.name:
@@ -168,8 +168,8 @@ async def serve(namespace: str, wait_s: float) -> None:
         loop.add_signal_handler(number, _set_once, signalled, number)
     # The transport comes first: it points file descriptor 1 at stderr, where DDS may then write.
     async with stdio_server() as (reader, writer):
-        with open_client_node(namespace) as session:
-            bridge = Bridge(SpaceClient(session, wait_s))
+        with open_client_node(namespace) as node:
+            bridge = Bridge(SpaceClient(node, wait_s))
             server = bridge.server
             options = server.create_initialization_options(NotificationOptions(tools_changed=True))
             serving = asyncio.create_task(server.run(reader, writer, options))

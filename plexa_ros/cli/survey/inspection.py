@@ -15,10 +15,9 @@ from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.tool import Tool, parse_tools
 from plexa_ros.core.world import KnownBody
+from plexa_ros.spacefile import ClassBodySpec, MisplacedError, SpaceFile
 from plexa_ros.spacefile.declared_body import CLOCK_SKEW, SENSOR_SILENT, DeclaredBodySpec
-from plexa_ros.spacefile.fields import MisplacedError
 from plexa_ros.spacefile.http_body import HttpBodySpec
-from plexa_ros.spacefile.model import ClassBodySpec, SpaceFile
 
 
 @dataclass

@@ -71,7 +71,7 @@ class CallFollower:
     def __init__(self, space: SpaceClient) -> None:
         self._space = space
         self._followed: set[_News] = set()
-        subscribe = space.session.subscribe
+        subscribe = space.node.subscribe
         subscribe(IntentMessage, names.INTENTS, names.STREAM_QOS, self._on_ruling)
         subscribe(ToolResult, names.RESULTS, names.STREAM_QOS, self._on_result)
         subscribe(ToolResult, names.PROGRESS, names.STREAM_QOS, self._on_progress)
@@ -106,7 +106,7 @@ class CallFollower:
 
     async def _ready(self) -> str:
         space_id: str = (await self._space.ready()).space_id
-        count = self._space.session.node.count_publishers
+        count = self._space.node.rclpy_node.count_publishers
         await until(lambda: count(names.INTENTS) and count(names.RESULTS), self._space.wait_s)
         return space_id
 

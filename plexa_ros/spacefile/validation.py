@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
-from plexa_ros.spacefile.document import Document, Location
+from plexa_ros.spacefile.yaml_document import Document, Location
 
 Model = TypeVar("Model", bound=BaseModel)
 

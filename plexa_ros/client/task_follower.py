@@ -24,16 +24,14 @@ class TaskFollower:
         self._on_step = on_step
         self._id = uuid.uuid4().bytes
         self._steps = 0
-        self._client = ActionClient(space.session.node, RunGoal, names.RUN_GOAL)
+        self._client = ActionClient(space.node.rclpy_node, RunGoal, names.RUN_GOAL)
         # ActionClient drops the steps that the result overtakes, and those are the last ones.
         feedback = f"{names.RUN_GOAL}/_action/feedback"
-        space.session.subscribe(
-            RunGoal.Impl.FeedbackMessage, feedback, names.STREAM_QOS, self._step
-        )
+        space.node.subscribe(RunGoal.Impl.FeedbackMessage, feedback, names.STREAM_QOS, self._step)
 
     async def run(self, goal: Any, withdrawn: asyncio.Event) -> Any:
         """The RunGoal.Result. While the Space lives, the task's own deadline bounds the wait."""
-        space, ask = self._space, self._space.session.ask
+        space, ask = self._space, self._space.node.ask
         space_id = (await space.ready()).space_id
         if not await until(self._client.server_is_ready, space.wait_s):
             raise NoAnswerError(f"the Space does not serve {names.RUN_GOAL}")
