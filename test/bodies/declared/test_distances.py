@@ -119,3 +119,15 @@ def test_a_range_sensor_sees_only_its_cone():
 
 def test_a_list_that_is_mostly_nan_has_no_minimum():
     assert read(Float64MultiArray(data=[NAN, NAN, 3.0]), field="data", reduce="min") is None
+
+
+def test_no_return_clear_also_covers_a_lidar_that_sends_zero_for_it():
+    corridor = sweep(far=(-10, 10, 0))
+
+    assert (front(corridor), front(corridor, no_return="clear")) == (None, 3)
+
+
+def test_ignore_below_covers_a_mast_that_is_too_near_to_measure():
+    mast = sweep(mast=(5, 5, -INF))
+
+    assert (front(mast), front(mast, ignore_below_m=0.2)) == (0, 3)

@@ -239,3 +239,22 @@ def test_check_names_a_turned_sensor_and_a_misspelt_frame(probe, check):
 
     assert "Write `frame: base_link` if the file's angles are the robot's" in problems
     assert "TF has no frame 'base_lnik'; did you mean 'base_link'?" in problems
+
+
+def test_a_sensor_at_the_front_does_not_vouch_for_what_is_close_beside_the_robot(probe, serve):
+    send_static(probe.node, link("base_link", "laser", x=0.4))
+    lidar(probe, first=-135, last=135)
+    arcs = "reduce: sectors, sectors: {ahead: [-30, 30], side: [80, 110]}"
+
+    base = serve(IN_BASE_LINK.replace("LaserScan}", f"LaserScan, {arcs}}}"))
+
+    assert settled(base, "clear_m") == {"ahead": pytest.approx(3.33, abs=0.03), "side": None}
+
+
+def test_what_is_too_near_in_front_leaves_the_way_back_clear(probe, serve):
+    send_static(probe.node, link("base_link", "laser", x=-0.032))
+    lidar(probe, box=(0, 1, 0.11))
+
+    clear_m = settled(serve(IN_BASE_LINK), "clear_m")
+
+    assert (clear_m["front"], clear_m["back"] > 2.9) == (0, True)

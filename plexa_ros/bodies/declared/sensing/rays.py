@@ -13,6 +13,7 @@ _NAN = np.float32("nan")
 _ABOVE_ZERO = 1e-30
 _SLICE_DEG = 0.5  # an arc is judged in slices of at most this width
 _SEAM_DEG = 1.5  # at each end of a scan: a full turn often lacks a ray or two
+_BESIDE = math.cos(math.pi / 4)  # this far from the way to the sensor, the robot is beside it
 _LEAST_UPRIGHT = 0.5  # the cosine of the steepest tilt at which a sensor still looks around
 
 
@@ -21,6 +22,7 @@ class Rays(NamedTuple):
     first: float
     step: float
     is_flawless: bool = False  # every ray is a plain distance
+    least: float = 0  # the sensor's minimum range
 
 
 class Sight(NamedTuple):
@@ -46,10 +48,12 @@ def rays_of(message: Any, spec: StateSpec, is_inf_clear: bool) -> Rays:
         return Rays(given, first, step, is_flawless=True)
     metres = np.where((given >= lowest) & (given <= most), given, _NAN)
     metres[metres < least] = 0
+    if is_scan and spec.no_return == "clear":  # a TurtleBot 3 sends 0 for what is out of range
+        metres[given == 0] = most
     if np.isinf(given).any():
-        metres[given == -math.inf] = 0
+        metres[given == -math.inf] = _NAN if spec.ignore_below_m >= max(least, _ABOVE_ZERO) else 0
         metres[given == math.inf] = most if is_inf_clear else _NAN
-    return Rays(metres, first, step)
+    return Rays(metres, first, step, least=least)
 
 
 def has_echoes(message: Any) -> bool:
@@ -72,14 +76,14 @@ def sights(rays: Rays, mount: Transform, arcs: list[Arc], spec: StateSpec) -> li
     metres, bearings = rays.metres, None
     if mount != Transform():
         ahead, left = _directions(*geometry)
-        reach = np.minimum(metres, np.finfo(np.float32).max)
+        reach = np.clip(metres, rays.least, np.finfo(np.float32).max)  # too near has a bearing too
         x, y = mount.x + reach * ahead, mount.y + reach * left
         metres = np.where((metres == 0) | np.isinf(metres), metres, np.hypot(x, y).round(4))
         if mount.x or mount.y:
             bearings = np.degrees(np.arctan2(y, x))
     found = []
     for arc in arcs:
-        counts, covered, ray_of_slice = _aim(*geometry, arc)
+        counts, covered, ray_of_slice = _aim(*geometry, (mount.x, mount.y), arc)
         if bearings is not None:
             # Away from the origin, a ray may end in the arc without pointing into it.
             counts = counts | _is_within(bearings, arc)
@@ -112,7 +116,12 @@ def _directions(first: float, step: float, count: int, axes: tuple[float, ...]) 
 
 @lru_cache(maxsize=1024)
 def _aim(
-    first: float, step: float, count: int, axes: tuple[float, ...], arc: Arc
+    first: float,
+    step: float,
+    count: int,
+    axes: tuple[float, ...],
+    place: tuple[float, float],
+    arc: Arc,
 ) -> tuple[Any, Any, Any]:
     """Which rays point into the arc, which of its slices have a ray, and which ray that is."""
     slices = max(math.ceil(_width(arc) / _SLICE_DEG), 1)
@@ -120,11 +129,21 @@ def _aim(
     if abs(upright) < _LEAST_UPRIGHT or not count or not math.isfinite(first + step):
         return np.zeros(count, bool), np.zeros(slices, bool), np.zeros(slices, int)
     bearings = np.radians(arc[0] + (np.arange(slices) + 0.5) * _width(arc) / slices)
-    x, y = np.cos(bearings) / upright, np.sin(bearings) / upright
-    angles = np.arctan2(axes[0] * y - axes[1] * x, axes[3] * x - axes[2] * y)
-    # Each ray stands for one step, and angles are counted from the middle of the scan.
-    offsets = (angles - first - step * (count - 1) / 2 + math.pi) % math.tau - math.pi
-    covered = np.abs(offsets) <= abs(step) * count / 2 + math.radians(_SEAM_DEG)
+    x, y = np.cos(bearings), np.sin(bearings)
+
+    def look(x: Any, y: Any) -> tuple[Any, Any]:
+        """Each ray stands for one step, and angles are counted from the middle of the scan."""
+        angles = np.arctan2(
+            (axes[0] * y - axes[1] * x) / upright, (axes[3] * x - axes[2] * y) / upright
+        )
+        offsets = (angles - first - step * (count - 1) / 2 + math.pi) % math.tau - math.pi
+        return offsets, np.abs(offsets) <= abs(step) * count / 2 + math.radians(_SEAM_DEG)
+
+    offsets, covered = look(x, y)
+    if radius := math.hypot(*place):
+        # A sensor at the front sees far to the side, but maybe not what is close beside the robot.
+        is_towards_it = x * place[0] + y * place[1] >= radius * _BESIDE
+        covered &= is_towards_it | look(radius * x - place[0], radius * y - place[1])[1]
     nearest = np.rint(offsets / (step or math.inf) + (count - 1) / 2)
     ray_of_slice = nearest.clip(0, count - 1).astype(int)
     ahead, left = _directions(first, step, count, axes)
