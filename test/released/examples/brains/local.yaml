@@ -1,0 +1,2 @@
+# local.yaml
+brain: {provider: ollama, model: llama3.2}

@@ -1,0 +1,2 @@
+# own.yaml
+brain: {provider: "cautious:Cautious", options: {reason: Nothing to do.}, timeout_s: 5}

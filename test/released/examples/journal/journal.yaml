@@ -1,0 +1,1 @@
+journal: {path: robot.jsonl, max_mb: 50, keep: 4}
