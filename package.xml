@@ -30,9 +30,8 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>unique_identifier_msgs</exec_depend>
 
-  <!-- simpleeval and sniffio have no rosdep key, and apt can be too old: see docs/install.md. -->
+  <!-- sniffio has no rosdep key, and apt can be too old: see docs/install.md. -->
   <exec_depend>python3-httpx</exec_depend>
-  <exec_depend>python3-jsonschema</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-rich</exec_depend>
@@ -41,6 +40,7 @@
 
   <test_depend>ament_index_python</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-jsonschema</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
   <test_depend>test_msgs</test_depend>

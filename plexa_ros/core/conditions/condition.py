@@ -1,19 +1,15 @@
 """The one condition language. A condition is true, false or unknown."""
 
 import ast
-from collections.abc import Mapping, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from pydantic_core import core_schema
-from simpleeval import SimpleEval
 
-from plexa_ros.core.conditions.operations import FUNCTIONS, OPERATORS, item, truth
+from plexa_ros.core.conditions.evaluator import Scope as Scope
+from plexa_ros.core.conditions.evaluator import UndecidedError, truth_evaluator, value_evaluator
 from plexa_ros.core.conditions.parser import Known, Parser, Reference
 from plexa_ros.core.errors import ConfigError
-from plexa_ros.core.events import Event
-from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import printable
 
 
@@ -27,17 +23,6 @@ class Unknown:
         return False
 
 
-@dataclass(slots=True)
-class Scope:
-    """What a condition may look at."""
-
-    args: Mapping[str, Any] = field(default_factory=dict)
-    state: Mapping[str, Reading] = field(default_factory=dict)
-    events: Sequence[Event] = ()
-    goal: str = ""
-    result: Mapping[str, Any] = field(default_factory=dict)
-
-
 class Condition:
     """Parsed and vetted once. `paths`, `args`, `state` and `events` name what it reads."""
 
@@ -47,6 +32,7 @@ class Condition:
         parsed = Parser(text, self.roots)
         self.text = parsed.source
         self.tree = parsed.tree
+        self._evaluate = truth_evaluator(parsed.tree)
         self.paths = paths = tuple(parsed.paths)
         self.texts = frozenset(parsed.texts)
         self._optional_paths = parsed.optional_paths
@@ -59,14 +45,11 @@ class Condition:
         )
 
     def evaluate(self, scope: Scope) -> bool | Unknown:
-        token = _SCOPE.set(scope)
         try:
-            return _EVALUATOR.truth_of(self.tree)
-        except _UndecidedError as error:
+            return self._evaluate(scope)
+        except UndecidedError as error:
             node, cause = error.args
             return Unknown(printable(f"{self.text_of(node)}{cause}"))
-        finally:
-            _SCOPE.reset(token)
 
     def why_unmet(self, scope: Scope) -> str:
         """Says that it is false, or why it is unknown. Nothing if it is true."""
@@ -125,91 +108,6 @@ def constant_value(node: ast.expr) -> Any:
     if any(isinstance(inner, (Reference, Known)) for inner in ast.walk(node)):
         return None
     try:
-        return _EVALUATOR._eval(node)
-    except _UndecidedError:
+        return value_evaluator(node)(Scope())
+    except UndecidedError:
         return None
-
-
-class _UndecidedError(Exception):
-    """Carries the node that has no value, and the cause."""
-
-
-class _Evaluator(SimpleEval):
-    """An unknown value is an exception, which only `and`, `or` and `known` may catch."""
-
-    def __init__(self) -> None:
-        super().__init__(operators=OPERATORS, functions=FUNCTIONS)
-        self.nodes.update(
-            {
-                Reference: self._reference,
-                Known: self._known,
-                ast.BoolOp: self._and_or,
-                ast.IfExp: lambda n: self._eval(n.body if self.truth_of(n.test) else n.orelse),
-                ast.List: lambda node: [self._eval(element) for element in node.elts],
-                ast.Subscript: lambda n: _usable(n, item(self._eval(n.value), self._eval(n.slice))),
-            }
-        )
-
-    def truth_of(self, node: ast.expr) -> bool:
-        try:
-            return truth(self._eval(node))
-        except TypeError as error:
-            raise _UndecidedError(node, f": {error}") from None
-
-    def _eval(self, node: ast.expr) -> Any:
-        try:
-            return self.nodes[type(node)](node)
-        except LookupError:
-            raise _UndecidedError(node, " is missing") from None
-        except (TypeError, ValueError, ArithmeticError) as error:
-            raise _UndecidedError(node, f": {error}") from None
-
-    def _and_or(self, node: ast.BoolOp) -> bool:
-        """One side settles it only if no value of the unknown side could change the answer."""
-        settles = isinstance(node.op, ast.Or)
-        undecided = None
-        for value in node.values:
-            try:
-                if self.truth_of(value) is settles:
-                    return settles
-            except _UndecidedError as error:
-                undecided = undecided or error.args
-        if undecided:
-            raise _UndecidedError(*undecided)
-        return not settles
-
-    def _known(self, node: Known) -> bool:
-        try:
-            self._eval(node.value)
-        except _UndecidedError:
-            return False
-        return True
-
-    def _reference(self, node: Reference) -> Any:
-        scope, path = _SCOPE.get(), node.path
-        if path[0] == "state":
-            reading = scope.state[path[1]]
-            if path[2] in reading.stale:
-                raise _UndecidedError(node, " is stale")
-            value, rest = reading.values[path[2]], path[3:]
-        elif path[0] == "args":
-            value, rest = scope.args[path[1]], path[2:]
-        elif path[0] == "result":
-            value, rest = scope.result[path[1]], path[2:]
-        elif path[0] == "events":
-            return sum(e.count for e in scope.events if e.type == path[2] and e.body == path[1])
-        else:
-            return scope.goal
-        for key in rest:
-            value = item(value, key)
-        return _usable(node, value)
-
-
-def _usable(node: ast.expr, value: Any) -> Any:
-    if value is None or value != value:
-        raise _UndecidedError(node, " is null" if value is None else " is NaN")
-    return value
-
-
-_SCOPE: ContextVar[Scope] = ContextVar("scope")
-_EVALUATOR = _Evaluator()

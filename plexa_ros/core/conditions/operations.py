@@ -26,7 +26,7 @@ def item(container: Any, key: Any) -> Any:
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, (float, int)) and not isinstance(value, bool) and value == value:
+    if isinstance(value, (float, int)) and type(value) is not bool and value == value:
         return value
     raise TypeError(f"{reprlib.repr(value)} is not a number")
 
