@@ -19,6 +19,7 @@ from plexa_ros.core.events import Event
 from plexa_ros.core.intents import Intent, Result
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
+from plexa_ros.system.threads import in_daemon_thread
 
 RULE_TIMEOUT_S = 0.2
 MAX_HOOKS_AT_ONCE = 64
@@ -36,20 +37,6 @@ TOPICS = (
 
 SafetyFunction = Callable[[Intent, dict[str, dict[str, Any]]], object]
 Hook = Callable[[Intent], object]
-
-
-def _in_thread(function: Callable[..., object], *arguments: object) -> "Future[object]":
-    """A daemon thread, unlike an executor's, cannot keep the process from ending."""
-    future: Future[object] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(function(*arguments))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
 
 
 def _call(function: Callable[..., object], *arguments: object) -> object:
@@ -76,7 +63,9 @@ class TimedRule:
             }
             for body, reading in state.items()
         }
-        self._last = _in_thread(lambda: _call(self._function, deepcopy(intent), deepcopy(fresh)))
+        self._last = in_daemon_thread(
+            lambda: _call(self._function, deepcopy(intent), deepcopy(fresh)), "safety rule"
+        )
         if not wait([self._last], RULE_TIMEOUT_S).done:
             return f"it gave no answer in {RULE_TIMEOUT_S} s"
         error = self._last.exception()
@@ -103,7 +92,7 @@ class ApprovalHooks:
             on_answer(answer)
 
         if self._places.acquire(blocking=False):
-            _in_thread(run)
+            in_daemon_thread(run, "approval hook")
         else:
             on_answer(f"{MAX_HOOKS_AT_ONCE} calls of the approval hook have not returned")
 

@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.acting.action_link import ActionLink
-from plexa_ros.bodies.declared.acting.commands import Request, holds_within
+from plexa_ros.bodies.declared.acting.commands import Request
 from plexa_ros.bodies.declared.acting.stops import BodyStop, Brake
 from plexa_ros.bodies.declared.acting.tool import DISCOVERY_S, DeclaredTool
 from plexa_ros.bodies.declared.sensing.readings import Readings
@@ -24,6 +24,7 @@ from plexa_ros.core.conditions.condition import Condition, Scope
 from plexa_ros.ros import names
 from plexa_ros.ros.discovery import isolation_hint
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
+from plexa_ros.system.waiting import holds_within
 
 STATE_HZ = 20
 _REACH_S = 1.0
@@ -149,9 +150,9 @@ class DeclaredBody(Body):
         if not (tool.absence or (tool.moves and self._stop.unrest)):
             return
         wait_s = max(self._started_at + DISCOVERY_S - time.monotonic(), _REACH_S)
-        if not await holds_within(wait_s, lambda: not tool.absence):
+        if not await holds_within(lambda: not tool.absence, wait_s):
             raise ToolError(f"{tool.absence}, so nothing was sent. {isolation_hint()}".strip())
-        if tool.moves and not await holds_within(_REACH_S, lambda: not self._stop.unrest):
+        if tool.moves and not await holds_within(lambda: not self._stop.unrest, _REACH_S):
             raise Veto(f"the body is busy: {self._stop.unrest}")
         if objection := self._objection(tool.name, parameters):  # time has passed
             raise Veto(objection)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from rclpy.duration import Duration
@@ -17,15 +17,6 @@ from plexa_ros.spacefile.declared_tool import Publish, ServiceCall
 from plexa_ros.spacefile.fields import Location
 
 _MAX_UNANSWERED = 16
-
-
-async def holds_within(seconds: float, condition: Callable[[], object]) -> bool:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() >= deadline:
-            return False
-        await asyncio.sleep(0.02)
-    return True
 
 
 class Command:

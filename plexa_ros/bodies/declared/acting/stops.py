@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.acting.action_link import ActionLink
-from plexa_ros.bodies.declared.acting.commands import Publication, Request, holds_within
+from plexa_ros.bodies.declared.acting.commands import Publication, Request
 from plexa_ros.bodies.declared.acting.results import Judge, check_fields
 from plexa_ros.bodies.outcomes import ToolError
 from plexa_ros.core.errors import PlexaError
 from plexa_ros.spacefile.declared_tool import StopStep
 from plexa_ros.spacefile.fields import Location
+from plexa_ros.system.waiting import holds_within
 
 _HEARD_WITHIN_S = 0.7  # for one try, since the Space reports on a stop after 1 s
 _REPLY_AFTER_A_CALL_S = 2.5
@@ -64,7 +65,7 @@ class BrakeStep:
             was_heard = self._is_in_flight and command.is_acknowledged()
             self._is_unconfirmed, self._is_in_flight = True, not command.absence
             await self.send()
-            if not (was_heard or await holds_within(_HEARD_WITHIN_S, command.is_acknowledged)):
+            if not (was_heard or await holds_within(command.is_acknowledged, _HEARD_WITHIN_S)):
                 raise ToolError(f"a subscriber of {command.name} has not acknowledged the stop")
         self._is_unconfirmed = self._is_in_flight = False
         if isinstance(command, Request):
@@ -144,7 +145,7 @@ class BodyStop:
         return sorted(names)
 
     async def _await_goals(self) -> None:
-        if not await holds_within(_HEARD_WITHIN_S, lambda: not self.unrest):
+        if not await holds_within(lambda: not self.unrest, _HEARD_WITHIN_S):
             raise ToolError(self.unrest)
 
 
@@ -154,7 +155,7 @@ def _unrest(link: ActionLink) -> str:
 
 
 async def _await_reply(request: Request) -> None:
-    if not await holds_within(_HEARD_WITHIN_S, lambda: not request.is_outstanding):
+    if not await holds_within(lambda: not request.is_outstanding, _HEARD_WITHIN_S):
         raise ToolError(f"{request.name} has not answered a call, and may still act on it")
 
 
