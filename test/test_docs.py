@@ -6,8 +6,9 @@ import pytest
 from plexa_ros.spacefile import load_space_file
 from test.support.docs import save_example, save_examples
 from test.support.paths import ROOT
+from test.test_layout import ROWS
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def anchors(page):
@@ -15,12 +16,26 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text()
+    pages = [page.name for page in ROOT.glob("docs/*.md") if page.name != "README.md"]
+
+    assert [page for page in pages if f"]({page})" not in index] == []
+
+
+def test_the_map_has_the_parts_in_their_import_order():
+    the_map = (ROOT / "CONTRIBUTING.md").read_text().split("## The map")[1].split("\n## ")[0]
+    cells = re.findall(r"(?m)^\| (`.*?) \|", the_map)
+
+    assert [set(re.findall(r"`(\w+)/`", cell)) for cell in cells] == ROWS
 
 
 @pytest.mark.parametrize("page", ["brains.md", "http-bodies.md", "memory.md"])
