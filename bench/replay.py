@@ -37,7 +37,7 @@ def write_journal(path, decisions):
         print(dump(header), file=file)
         for senses.now in range(decisions):
             ruling = reactor.submit("operator", "cart", "push", '{"force": 0.5}', "", senses.now)
-            reactor.calls.report(ruling.intent.id, "cart", "succeeded", "", "", senses.now)
+            reactor.call_reported(ruling.intent.id, "cart", "succeeded", "", "", senses.now)
             for effect in reactor.take_effects(senses.now):
                 finding = getattr(effect, "finding", None)
                 for record in encoder.encode(effect, finding and dict(finding.facts.state), 0):

@@ -27,13 +27,13 @@ class StopCall:
 
 @dataclass(slots=True)
 class AskBrain:
-    intent_id: str
+    question_id: str
     question: Question
 
 
 @dataclass(slots=True)
 class AbandonQuestion:
-    intent_id: str
+    question_id: str
 
 
 @dataclass(slots=True)
@@ -46,12 +46,16 @@ class AskHooks:
 
 @dataclass(slots=True)
 class Answered:
-    """What the brain or memory saw and said. Only a language model has a prompt and a text."""
+    """What the brain or memory saw and said. The verdicts on its intents follow.
 
-    intent_id: str
+    Only a language model is asked a question, so only it has the last three fields.
+    """
+
+    intent_ids: tuple[str, ...]
     situation: Situation
     prompt: Prompt | None = None
     text: str = ""
+    question_id: str = ""
 
 
 @dataclass(slots=True)

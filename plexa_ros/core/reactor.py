@@ -1,35 +1,36 @@
 """The Space as a state machine: inputs and the time go in, and effects come out.
 
-The host calls an input method, or `step` when `due` has come, and then performs `take_effects()`.
+This is the one boundary of the core. The host calls an input method, or `step` when `due` has come,
+and then performs `take_effects()`. What it needs to show, it reads from `view`.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from plexa_ros.core import jsontext
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.deciding.decider import Decider
+from plexa_ros.core.deciding.goals import Goals
 from plexa_ros.core.deciding.inbox import EventSample, Inbox
 from plexa_ros.core.deciding.recall import Recall
 from plexa_ros.core.deciding.settling import SETTLE_WITHIN_S, Settling
-from plexa_ros.core.deciding.task import Ending, Task, starts_next_step
+from plexa_ros.core.deciding.task import Ending
 from plexa_ros.core.effect_queue import EffectQueue
-from plexa_ros.core.effects import Effect, Notice, TaskEnded, TaskStep
-from plexa_ros.core.errors import DataError, Rejection
+from plexa_ros.core.effects import Effect, Notice
+from plexa_ros.core.errors import BrainError, DataError, Rejection
 from plexa_ros.core.events import Priority
 from plexa_ros.core.gate.calls import SentCalls
 from plexa_ros.core.gate.dispatcher import Dispatcher
 from plexa_ros.core.gate.gate import Gate
-from plexa_ros.core.gate.settings_faults import audit
+from plexa_ros.core.gate.settings_watch import SettingsWatch
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
-from plexa_ros.core.settings import MAX_GOAL_CHARS, Settings
-from plexa_ros.core.situation import Situation
+from plexa_ros.core.settings import Settings
+from plexa_ros.core.situation import Answer, Situation
+from plexa_ros.core.view import ReactorView
 from plexa_ros.core.world import KnownBody, Senses, World
 
 WATCH_PERIOD_S = 0.1
-_AUDIT_AFTER_S = 3  # bodies that start together have joined by then
-_AUDIT_WITH_NO_BODY_S = 10
-_AWAIT_LISTED_BODIES_S = 30
 
 
 class Reactor:
@@ -46,220 +47,211 @@ class Reactor:
         memory: Recall | None = None,
     ) -> None:
         """Without `instant_brain`, each question is an `AskBrain` effect."""
-        self.settings = settings
-        self.outbox = outbox = EffectQueue(id_prefix)
-        self.world = world = World(settings, senses, outbox)
-        self.inbox = Inbox(outbox)
-        self.calls = calls = SentCalls(settings, outbox)
-        self.dispatcher = Dispatcher(
-            gate or Gate(settings), world, senses, calls, outbox, settings.dry_run
+        self._settings = settings
+        self._watch_at = now
+        self._effects = effects = EffectQueue(id_prefix)
+        self.world = self._world = world = World(settings, senses, effects)
+        self._inbox = inbox = Inbox(effects)
+        self._calls = calls = SentCalls(settings, effects)
+        self._dispatcher = dispatcher = Dispatcher(
+            gate or Gate(settings), world, senses, calls, effects, settings.dry_run
         )
-        self.decider = Decider(
-            settings, world, self.inbox, calls, self.dispatcher, outbox, instant_brain, memory
+        self._decider = decider = Decider(
+            settings, world, inbox, calls, dispatcher, effects, instant_brain, memory
         )
-        self.dispatcher.goal = self._standing_goal = settings.goal
-        self.typos: Sequence[str] = ()
-        self._settling = Settling(world)
-        self._brain_conditions = brain_conditions
-        self._started_at = self._watch_at = now
-        self._audit_at = now + _AUDIT_WITH_NO_BODY_S
+        self._settling = settling = Settling(world)
+        self._goals = Goals(settings.goal, world, calls, dispatcher, decider, settling, effects)
+        self._settings_watch = watch = SettingsWatch(
+            settings, brain_conditions, world, effects, now
+        )
+        self.view = ReactorView(
+            settings.name, world, inbox, calls, dispatcher, decider, watch, effects
+        )
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
 
     @property
     def due(self) -> float:
-        decider = self.decider
+        decider = self._decider
         return min(self._watch_at, decider.schedule.due if decider.can_start else math.inf)
+
+    @property
+    def has_effects(self) -> bool:
+        return bool(self._effects.pending or self._effects.outcomes)
 
     def step(self, now: float) -> None:
         if now >= self._watch_at:
             self._watch_at = now + WATCH_PERIOD_S
-            self._watch(now)
+            self._dispatcher.watch(now)
+            self._goals.check_task(now)
+            self._settings_watch.check(now)
         self._absorb_outcomes(now)
-        schedule = self.decider.schedule
-        if now < schedule.due or not self.decider.can_start:
+        schedule = self._decider.schedule
+        if now < schedule.due or not self._decider.can_start:
             return
         if self._settling.bodies_behind(now) and schedule.postpone(SETTLE_WITHIN_S, now):
             return  # "pick succeeded" beside an empty hand would bring the same call again
-        self._check_task(now)
+        self._goals.check_task(now)
         self._absorb_outcomes(now)
-        self.decider.start(now)
+        self._decider.start(now)
 
     def take_effects(self, now: float) -> list[Effect]:
         self._absorb_outcomes(now)
-        effects, self.outbox.effects = self.outbox.effects, []
+        effects, self._effects.pending = self._effects.pending, []
         return effects
+
+    # From the bodies.
 
     def body_found(self, name: str, found: KnownBody, now: float) -> None:
         """At joining, and whenever what a body says of itself has changed."""
-        before, body = self.world.bodies.get(name), found.with_tools_read()
+        before, body = self._world.bodies.get(name), found.with_tools_read()
         self._replace_body(name, body, Rejection("stale", f"{name} restarted or changed"), now)
         if before and before.instance_id != body.instance_id:
-            self.calls.body_restarted(name, now)
-            news = "restarted"
-        elif before:
-            news = "is back" if before.problem else "changed"
-        else:
-            news = "joined"
-        if body.problem:
-            self.outbox.fault("bad_tools", name, f"{name} is unavailable: {body.problem}", now)
-            return
-        self.outbox.counts["bodies"][news.removeprefix("is ")] += 1
-        tools = ", ".join(body.tools) or "no tools"
-        self.outbox.inform("body_available", f"{name} {news}, with {tools}")
-        for tool, why in body.unavailable_tools.items():
-            text = f"{name}.{tool} is unavailable: {why}"
-            self.outbox.fault("bad_tools", f"{name}.{tool}", text, now)
+            self._calls.body_restarted(name, now)
+        self._world.announce(name, before, now)
 
     def body_lost(self, name: str, why: str, now: float) -> None:
         text = f"{name} is unavailable: {why}"
-        body = self.world.bodies.get(name, KnownBody()).with_problem(why)
+        body = self._world.bodies.get(name, KnownBody()).with_problem(why)
         self._replace_body(name, body, Rejection("body_unavailable", text), now)
-        self.calls.body_lost(name, why, now)
-        self.outbox.counts["bodies"]["lost"] += 1
-        self.outbox.effects.append(Notice("error", "body_unavailable", text))
+        self._calls.body_lost(name, why, now)
+        self._effects.counts["bodies"]["lost"] += 1
+        self._effects.add(Notice("error", "body_unavailable", text))
 
     def body_forgotten(self, name: str, now: float) -> None:
-        self.calls.body_replaced(name, f"{name} is gone", now)
+        self._calls.body_replaced(name, f"{name} is gone", now)
         self._replace_body(name, None, Rejection("unknown_body", f"{name} is gone"), now)
 
+    def body_answered_probe(self, name: str, asked_at: float) -> None:
+        self._calls.body_answered(name, asked_at)
+
+    def body_stop_confirmed(self, name: str) -> None:
+        self._calls.body_stop_confirmed(name)
+
+    def refresh_state(self, name: str, now: float) -> None:
+        """Pulls the newest state of that body from the senses."""
+        self._world.refresh(name, now)
+
     def event(self, sample: EventSample, now: float) -> None:
-        if self.inbox.add(sample, now) and sample.priority is Priority.CRITICAL:
-            self.decider.critical_event((sample.body, sample.type), now)
+        if self._inbox.add(sample, now) and sample.priority is Priority.CRITICAL:
+            self._decider.critical_event((sample.body, sample.type), now)
+
+    def call_reported(
+        self, call_id: str, body: str, status: str, result_json: str, message: str, now: float
+    ) -> None:
+        self._calls.report(call_id, body, status, result_json, message, now)
+
+    def call_stop_confirmed(self, call_id: str, now: float) -> None:
+        self._calls.stop_confirmed(call_id, now)
+
+    # From the brain and the approval hooks.
+
+    def brain_answered(self, question_id: str, answer: Answer | BrainError, now: float) -> None:
+        self._decider.answered(question_id, answer, now)
+
+    def brain_had_trouble(self, text: str, now: float) -> None:
+        """For an error that is not the answer to a question, such as a failed warm-up."""
+        self._decider.report_error(text, now)
+
+    def hooks_answered(self, ticket: int, answer: Intent | str, now: float) -> None:
+        """`answer` is the intent as approved, or why it is denied."""
+        self._dispatcher.hooks_answered(ticket, answer, now)
+
+    # From the operator.
 
     def submit(
         self, source: Source, body: str, tool: str, parameters_json: str, rationale: str, now: float
     ) -> Ruling:
-        intent = Intent(self.outbox.new_id(), source, body[:200], tool[:200], {}, rationale[:1000])
+        intent_id = self._effects.new_intent_id()
+        intent = Intent(intent_id, source, body[:200], tool[:200], {}, rationale[:1000])
         try:
             parameters = jsontext.load_object(parameters_json, "parameters_json")
         except DataError as error:
-            return self.outbox.reject(intent, Rejection("invalid_parameters", str(error)))
-        return self.dispatcher.submit(intent.with_parameters(parameters), now)
+            return self._effects.reject(intent, Rejection("invalid_parameters", str(error)))
+        return self._dispatcher.submit(intent.with_parameters(parameters), now)
+
+    def refuse(self, source: Source, body: str, tool: str, why: Rejection) -> Ruling:
+        """Gives a verdict to a request that the host will not submit."""
+        return self._effects.reject(Intent(self._effects.new_intent_id(), source, body, tool), why)
+
+    def operator_answered(
+        self, intent_id: str, approved: bool, edit: dict[str, Any] | None, now: float
+    ) -> Ruling:
+        """Raises DataError if that intent does not wait for an operator."""
+        return self._dispatcher.operator_answered(intent_id, approved, edit, now)
+
+    def cancel_call(self, call_id: str, reason: str, now: float) -> None:
+        """Raises DataError if that call is not running, or cannot be stopped."""
+        self._dispatcher.cancel(call_id, reason, now)
+
+    def distrust(self, intent_id: str) -> bool:
+        """Tells memory that a decision was bad. False if memory does not follow that one."""
+        return self._decider.track_record.distrust(intent_id)
 
     def stop(self, reason: str, now: float) -> None:
         """Closes the gate. Halting the bodies is the host's part, and comes first."""
-        self.dispatcher.stopped = reason
-        self._void_pending(Rejection("stopped", reason))
-        for call in self.calls:
-            self.calls.cancel(call, reason, now)
-        self.end_task(Ending(False, reason), now)
+        self._dispatcher.stopped = reason
+        self._decider.void_question_and_approvals(Rejection("stopped", reason))
+        for call in self._calls:
+            self._calls.cancel(call, reason, now)
+        self._goals.end_task(Ending(False, reason), now)
 
     def resume(self) -> None:
-        self.dispatcher.stopped = ""
+        self._dispatcher.stopped = ""
 
     def set_goal(self, goal: str) -> None:
         """While a task runs, the standing goal waits for it to end."""
-        _check_goal(goal)
-        self._standing_goal = goal
-        if self.decider.task is None and goal != self.dispatcher.goal:
-            self._change_goal(goal)
+        self._goals.set_standing_goal(goal)
 
     def start_task(
         self, task_id: str, goal: str, limits: tuple[int, float], success_when: str, now: float
     ) -> None:
         """`limits` are steps and seconds, 0 for the default. Raises if the task cannot start."""
-        _check_goal(goal)
-        settings, (max_steps, timeout_s) = self.settings, limits
-        if not goal.strip() or not 0 <= timeout_s < math.inf:
-            raise DataError("a task needs a goal, and a timeout_s of 0 or more")
-        if self.dispatcher.stopped:
-            raise DataError(f"the Space is stopped: {self.dispatcher.stopped}")
-        condition = Condition(success_when) if success_when.strip() else None
-        if condition and (condition.args or condition.events):
-            raise DataError("success_when may use only `state` and `goal`")
-        self.end_task(Ending(False, "replaced by a new task"), now)
-        self._change_goal(goal)
+        task = self._goals.new_task(task_id, goal, limits, success_when, self._settings, now)
+        self._goals.make_way_for(task, now)
         self._absorb_outcomes(now)  # what the old goal left is not the new task's
-        self.decider.task = Task(
-            task_id,
-            goal,
-            max_steps or settings.max_task_steps,
-            settings.max_refused_repeats,
-            timeout_s or settings.task_timeout_s,
-            now,
-            condition,
-        )
+        self._decider.task = task
 
     def end_task(self, ending: Ending, now: float) -> None:
-        task, self.decider.task = self.decider.task, None
-        if task is None:
-            return
-        for call in self.calls:
-            if call.intent.id in task.open_intents:
-                self.calls.cancel(call, f"its task ended: {ending.summary}", now)
-        self.outbox.effects.append(TaskEnded(task.id, *ending))
-        self._change_goal(self._standing_goal)
+        self._goals.end_task(ending, now)
 
     def reconfigure(self, settings: Settings) -> None:
         """Takes the settings that may change while running. None bears on safety."""
-        self.settings = settings
-        self.decider.schedule.configure(settings)
-        self.decider.aggregator.token_budget = settings.token_budget
+        self._settings = settings
+        self._decider.schedule.configure(settings)
+        self._decider.aggregator.token_budget = settings.token_budget
+
+    # From the host itself.
+
+    def host_was_frozen(self) -> None:
+        self._decider.void(Rejection("stale", "the Space was frozen while the brain decided"))
+
+    def host_is_ending(self, why: str, now: float) -> None:
+        """Gives each open call its result, since no answer will be heard any more."""
+        for body in self._world.bodies:
+            self._calls.body_replaced(body, why, now)
+
+    def notify(self, notice: Notice) -> None:
+        """Puts a line in the log and the journal, in order with the other effects."""
+        self._effects.add(notice)
+
+    def fault(self, kind: str, subject: str, text: str, now: float) -> None:
+        """Like `notify`, but it is counted, and its repeats are seldom told."""
+        self._effects.fault(kind, subject, text, now)
 
     def _replace_body(self, name: str, body: KnownBody | None, why: Rejection, now: float) -> None:
-        self.world.put(name, body)
-        self.dispatcher.void_approvals(why, name)
-        self._audit_at = min(self._audit_at, now + _AUDIT_AFTER_S)
-
-    def _change_goal(self, goal: str) -> None:
-        self.dispatcher.goal = goal
-        self._void_pending(Rejection("stale", "the goal changed"))
-        self.decider.experience.reset()
-        self.decider.schedule.at_once()
-
-    def _void_pending(self, why: Rejection) -> None:
-        self.decider.void(why)
-        self.dispatcher.void_approvals(why)
+        self._world.put(name, body)
+        self._dispatcher.void_approvals(why, name)
+        self._settings_watch.bodies_changed(now)
 
     def _absorb_outcomes(self, now: float) -> None:
-        outcomes, decider = self.outbox.outcomes, self.decider
+        outcomes, decider = self._effects.outcomes, self._decider
         while outcomes:
             outcome = outcomes.popleft()
             if isinstance(outcome, Result):
                 self._settling.call_ended(outcome.intent.target_body, now)
             decider.absorb(outcome, now)
-            task = decider.task
-            if task and task.owns(outcome):
-                ending = task.absorb(outcome)
-                step = min(task.steps, task.max_steps)
-                self.outbox.effects.append(TaskStep(task.id, step, outcome))
-                if ending:
-                    self.end_task(ending, now)
-                elif starts_next_step(outcome):
-                    decider.schedule.at_once()
-
-    def _watch(self, now: float) -> None:
-        self.dispatcher.watch(now)
-        self._check_task(now)
-        if now >= self._audit_at and not self._awaits_listed_bodies(now):
-            self._audit(now)
-
-    def _check_task(self, now: float) -> None:
-        task = self.decider.task
-        if task is None:
-            return
-        watched = {body for body, _ in task.success_when.state} if task.success_when else set()
-        is_settled = watched.isdisjoint(self._settling.bodies_behind(now))
-        if ending := task.check(self.world.state(now), is_settled, now):
-            self.end_task(ending, now)
-
-    def _awaits_listed_bodies(self, now: float) -> bool:
-        is_early = now - self._started_at < _AWAIT_LISTED_BODIES_S
-        return is_early and not self.settings.listed_bodies <= self.world.bodies.keys()
-
-    def _audit(self, now: float) -> None:
-        faults = audit(
-            self.settings, self.world.bodies, self.world.state(now), self._brain_conditions
-        )
-        typos = [fault.text for fault in faults]
-        for typo in typos:
-            if typo not in self.typos:
-                self.outbox.effects.append(Notice("error", "typo", f"check the settings: {typo}"))
-        if self.typos and not typos:
-            self.outbox.inform("typo", "every name in the settings exists now")
-        self.typos = typos
-        self._audit_at = now + _AUDIT_AFTER_S if typos else math.inf
-
-
-def _check_goal(goal: str) -> None:
-    if len(goal) > MAX_GOAL_CHARS:
-        raise DataError(f"the goal has {len(goal)} characters; the limit is {MAX_GOAL_CHARS}")
+            if decider.task:
+                self._goals.advance_task(decider.task, outcome, now)

@@ -1,10 +1,11 @@
 """The reactor's world and counters as plain data, for people and their programs."""
 
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any, get_args
 
 from plexa_ros.core.events import Event, Priority
 from plexa_ros.core.intents import Reason, Source, Status, Verdict
-from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.situation import Reading, RunningCall, Situation
 from plexa_ros.core.world import KnownBody
 
@@ -14,10 +15,12 @@ _DECISIONS = (
 )
 
 
-def world_report(reactor: Reactor, situation: Situation) -> dict[str, Any]:
+def world_report(
+    space: str, is_stopped: bool, known: Mapping[str, KnownBody], situation: Situation
+) -> dict[str, Any]:
     offers = situation.catalog.bodies
     bodies = {}
-    for name, body in sorted(reactor.world.bodies.items()):
+    for name, body in sorted(known.items()):
         tools = offers[name].tools if name in offers else {}
         bodies[name] = _body(body, situation.state[name]) | {
             "tools": {
@@ -26,18 +29,16 @@ def world_report(reactor: Reactor, situation: Situation) -> dict[str, Any]:
             }
         }
     return {
-        "name": reactor.settings.name,
+        "name": space,
         "goal": situation.goal,
-        "stopped": bool(reactor.dispatcher.stopped),
+        "stopped": is_stopped,
         "bodies": bodies,
         "events": [event_report(event) for event in situation.events],
         "running": [_running(call) for call in situation.running],
     }
 
 
-def stats_report(reactor: Reactor) -> dict[str, Any]:
-    counts, world = reactor.outbox.counts, reactor.world
-
+def counters_report(counts: Mapping[str, Counter[str]]) -> dict[str, Any]:
     def table(group: str, keys: tuple[str, ...]) -> dict[str, int]:
         return {key: counts[group][key] for key in keys}
 
@@ -51,24 +52,14 @@ def stats_report(reactor: Reactor) -> dict[str, Any]:
             "by_verdict": table("verdicts", get_args(Verdict)),
             "by_source": table("sources", get_args(Source)),
         },
-        "results": {
-            "by_status": table("statuses", get_args(Status)[1:]),
-            "dropped_from_history": reactor.decider.experience.dropped,
-        },
+        "results": {"by_status": table("statuses", get_args(Status)[1:])},
         "decisions": table("decisions", _DECISIONS),
         "events": {
             "received": table("events", priorities),
             "missed": table("events_missed", priorities),
-            "pending": len(reactor.inbox.pending()),
         },
-        "bodies": {
-            "available": len(world.bodies) - len(world.unavailable),
-            "unavailable": len(world.unavailable),
-            **table("bodies", ("joined", "restarted", "changed", "lost", "back")),
-        },
+        "bodies": table("bodies", ("joined", "restarted", "changed", "lost", "back")),
         "faults": dict(counts["faults"]),
-        "typos": list(reactor.typos),
-        "aggregator": reactor.decider.aggregator.stats(),
     }
 
 

@@ -46,10 +46,10 @@ class KnownBody:
 
 
 class World:
-    def __init__(self, settings: Settings, senses: Senses, outbox: EffectQueue) -> None:
+    def __init__(self, settings: Settings, senses: Senses, effects: EffectQueue) -> None:
         self._settings = settings
         self._senses = senses
-        self._outbox = outbox
+        self._effects = effects
         self._trackers: dict[str, StateTracker] = {}
         self._offers: dict[str, Offer] = {}
         self._catalog: Catalog | None = None
@@ -77,6 +77,25 @@ class World:
         self.bodies, self._catalog = bodies, None
         self.unavailable = tuple(sorted(bodies.keys() - self._offers.keys()))
 
+    def announce(self, name: str, before: KnownBody | None, now: float) -> None:
+        """Tells the operator of a body that was just found."""
+        body, effects = self.bodies[name], self._effects
+        if body.problem:
+            effects.fault("bad_tools", name, f"{name} is unavailable: {body.problem}", now)
+            return
+        if before is None:
+            news = "joined"
+        elif before.instance_id != body.instance_id:
+            news = "restarted"
+        else:
+            news = "is back" if before.problem else "changed"
+        effects.counts["bodies"][news.removeprefix("is ")] += 1
+        tools = ", ".join(body.tools) or "no tools"
+        effects.inform("body_available", f"{name} {news}, with {tools}")
+        for tool, why in body.unavailable_tools.items():
+            text = f"{name}.{tool} is unavailable: {why}"
+            effects.fault("bad_tools", f"{name}.{tool}", text, now)
+
     def state(self, now: float) -> "LiveState":
         return LiveState(self, now)
 
@@ -88,7 +107,7 @@ class World:
             try:
                 self._trackers[name].update(sample)
             except DataError as error:
-                self._outbox.fault("bad_state", name, f"{name}: state ignored: {error}", now)
+                self._effects.fault("bad_state", name, f"{name}: state ignored: {error}", now)
 
     def reading(self, name: str, now: float) -> Reading:
         tracker = self._trackers[name]

@@ -53,14 +53,25 @@ class Encoder:
 
     def _answer(self, answered: Answered, time: float) -> Iterator[Record]:
         situation, prompt = answered.situation, answered.prompt
-        record = {"type": "answer", "time": time, "id": answered.intent_id, "goal": situation.goal}
+        ids = answered.intent_ids  # a reader from before `intents` finds the answer by its `id`
+        record = {
+            "type": "answer",
+            "time": time,
+            "id": ids[0],
+            "intents": ids,
+            "goal": situation.goal,
+        }
         if prompt is None:
             yield record | {"events": [event_report(event) for event in situation.events]}
             return
         if self._fixed_prompt != (prompt.system, prompt.examples):
             self._fixed_prompt = (prompt.system, prompt.examples)
             yield {"type": "system", "text": prompt.system, "examples": prompt.examples}
-        yield record | {"prompt": prompt.user, "reply": answered.text}
+        yield record | {
+            "question": answered.question_id,
+            "prompt": prompt.user,
+            "reply": answered.text,
+        }
 
     def _state_changes(self, state: Mapping[str, Reading]) -> Iterator[Record]:
         changed: dict[str, Any] = dict.fromkeys(self._state.keys() - state.keys())
@@ -107,6 +118,11 @@ class RecordedScene:
                 self.bodies.pop(name, None)
                 if body:
                     self.bodies[name] = KnownBody(**body).with_tools_read()
+
+
+def is_about(record: Record, intent_id: str) -> bool:
+    """An answer is about each of its intents. An older journal's answer has only an `id`."""
+    return intent_id in record.get("intents", [record.get("id")])
 
 
 def intent_of(record: Record) -> Intent:

@@ -21,12 +21,12 @@ class BrainLink:
         self._worker = BrainWorker(brain)
         self._cancel: Callable[[], object] = lambda: None
         empty = Situation()
-        question = Question(empty, reactor.decider.aggregator.build(empty))
+        question = Question(empty, reactor.view.prompt(empty))
         self._worker.warm_up(question, lambda answer: loop.post(partial(self._warmed_up, answer)))
 
     def ask(self, effect: AskBrain) -> None:
         def on_done(answer: Answer | BrainError) -> None:
-            self._loop.post(partial(self._answered, effect.intent_id, answer))
+            self._loop.post(partial(self._answered, effect.question_id, answer))
 
         self._cancel = self._worker.ask(effect.question, on_done)
 
@@ -38,10 +38,11 @@ class BrainLink:
 
     def _warmed_up(self, answer: Answer | BrainError) -> None:
         if isinstance(answer, BrainError):
-            self._reactor.decider.report_error(str(answer), time.monotonic())
+            self._reactor.brain_had_trouble(str(answer), time.monotonic())
 
-    def _answered(self, intent_id: str, answer: Answer | BrainError) -> None:
-        decider, now = self._reactor.decider, time.monotonic()
+    def _answered(self, question_id: str, answer: Answer | BrainError) -> None:
+        reactor, now = self._reactor, time.monotonic()
         if isinstance(answer, Answer) and answer.from_fallback:
-            decider.report_error(f"the fallback decides: {self._brain.stats()['last_error']}", now)
-        decider.answered(intent_id, answer, now)
+            error = self._brain.stats()["last_error"]
+            reactor.brain_had_trouble(f"the fallback decides: {error}", now)
+        reactor.brain_answered(question_id, answer, now)

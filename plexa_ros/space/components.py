@@ -46,6 +46,6 @@ class SpaceComponents:
         resources.callback(self.journal.close)
         self._note("journal", self.journal.troubles_at_start)
 
-    def _note(self, part: str, troubles: Sequence[str]) -> None:
+    def _note(self, component: str, troubles: Sequence[str]) -> None:
         if troubles:
-            self.troubles[part] = "; ".join(troubles)
+            self.troubles[component] = "; ".join(troubles)

@@ -26,7 +26,7 @@ class Diagnostics:
         statuses = [
             DiagnosticStatus(
                 level=level,
-                name=f"{self._node.get_fully_qualified_name()}: {part}",
+                name=f"{self._node.get_fully_qualified_name()}: {component}",
                 message=messages.text(message),
                 hardware_id=self._reactor.settings.name,
                 values=[
@@ -34,33 +34,33 @@ class Diagnostics:
                     for key, value in values.items()
                 ],
             )
-            for part, level, message, values in self._parts(now)
+            for component, level, message, values in self._statuses(now)
         ]
         self._publisher.publish(
             DiagnosticArray(header=messages.header(self._node), status=statuses)
         )
 
-    def _parts(self, now: float) -> Iterator[tuple[str, bytes, str, dict[str, Any]]]:
+    def _statuses(self, now: float) -> Iterator[tuple[str, bytes, str, dict[str, Any]]]:
         reactor, stats = self._reactor, self._stats()
         verdicts = stats["intents"]["by_verdict"]
-        if reactor.typos:
-            yield "gate", _ERROR, "; ".join(reactor.typos), verdicts
-        elif stopped := reactor.dispatcher.stopped:
+        if reactor.view.typos:
+            yield "gate", _ERROR, "; ".join(reactor.view.typos), verdicts
+        elif stopped := reactor.view.stop_reason:
             yield "gate", _WARN, f"stopped: {stopped}", verdicts
         else:
             yield "gate", _OK, "open", verdicts
 
         troubles = {
-            "brain": reactor.decider.trouble,
+            "brain": reactor.view.brain_trouble,
             "memory": stats["memory"].get("problem"),
             "journal": stats["journal"].get("problem"),
         }
-        for part, trouble in troubles.items():
-            if stats[part]:
-                yield part, _ERROR if trouble else _OK, trouble or "working", stats[part]
+        for component, trouble in troubles.items():
+            if stats[component]:
+                yield component, _ERROR if trouble else _OK, trouble or "working", stats[component]
 
-        state = reactor.world.state(now)
-        for name, body in reactor.world.bodies.items():
+        state = reactor.view.state(now)
+        for name, body in reactor.view.bodies.items():
             values = {"tools": len(body.tools), "stoppable": body.stoppable}
             if body.problem:
                 yield f"body {name}", _ERROR, body.problem, values

@@ -1,4 +1,4 @@
-"""plexa/estop, plexa/resume and plexa/release."""
+"""plexa/estop, plexa/resume and plexa/release. Each body confirms a stop in stop_order.py."""
 
 import time
 from collections.abc import Callable
@@ -117,7 +117,7 @@ class EmergencyStop:
         self._roster.resume()
         self._reactor.resume()
         self._heartbeat.publish()
-        self._reactor.outbox.inform("resumed", "resumed")
+        self._reactor.notify(Notice("info", "resumed", "resumed"))
         cleared = self._disk.submit(self._latch.clear)
 
         def report() -> None:
@@ -146,7 +146,7 @@ class EmergencyStop:
 
     def _heed_latch(self) -> None:
         """`plexa estop` leaves the latch when the Space does not answer."""
-        if not self._reactor.dispatcher.stopped and self._latch.read():
+        if not self._reactor.view.stop_reason and self._latch.read():
             self.stop(reason := f"{EMERGENCY_STOP}, while the Space was frozen")
             self._warn(f"stopped until plexa/resume: {reason}")
 
@@ -162,7 +162,7 @@ class EmergencyStop:
         self._loop.after(_LOOK_AGAIN_S, look)
 
     def _warn(self, text: str) -> None:
-        self._reactor.outbox.effects.append(Notice("warning", "stopped", text))
+        self._reactor.notify(Notice("warning", "stopped", text))
 
 
 def _trigger(request: Callable[[_Answer], None], _: Any, reply: Reply) -> None:

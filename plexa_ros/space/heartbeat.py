@@ -8,7 +8,6 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from plexa_ros.core.errors import Rejection
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.settings import Link
 from plexa_ros.msg import SpaceStatus
@@ -66,25 +65,25 @@ class HeartbeatSender:
         silence_s, self._beat_at = now - self._beat_at, now
         if silence_s > _STALL_S and self.beat:
             self._stalled_at = now
-            reactor.decider.void(Rejection("stale", "the Space was frozen while the brain decided"))
+            reactor.host_was_frozen()
             self.on_thaw()  # before a beat lets the bodies go on
         self.beat += 1
-        world, dispatcher = reactor.world, reactor.dispatcher
+        view = reactor.view
         status = SpaceStatus(
             header=messages.header(self._node),
             name=reactor.settings.name,
             space_id=self.space_id,
             beat=self.beat,
             uptime_s=now - self._started_at,
-            stopped=bool(dispatcher.stopped),
-            stop_reason=dispatcher.stopped,
-            goal=dispatcher.goal,
-            bodies=list(world.catalog.bodies),
-            unavailable=list(world.unavailable),
+            stopped=bool(view.stop_reason),
+            stop_reason=view.stop_reason,
+            goal=view.goal,
+            bodies=list(view.available),
+            unavailable=list(view.unavailable),
             unstoppable=self._roster.unstoppable(),
             unconfirmed=self._roster.unconfirmed(),
             links=[messages.link(link) for link in self.links],
-            approvals=[messages.approval(p, now) for p in dispatcher.approvals.values()],
+            approvals=[messages.approval(p, now) for p in view.approvals],
         )
         self._publisher.publish(status)
 
@@ -100,4 +99,4 @@ class HeartbeatSender:
             )
         else:
             text = f"a second Space, {other}, started in {where}; it must end, and this one stays"
-            self._reactor.outbox.fault("second_space", status.space_id[:40], text, now)
+            self._reactor.fault("second_space", status.space_id[:40], text, now)

@@ -12,9 +12,8 @@ from plexa_ros.core import jsontext
 from plexa_ros.core.deciding.inbox import EventSample
 from plexa_ros.core.errors import DataError, Rejection
 from plexa_ros.core.events import Priority
-from plexa_ros.core.intents import Intent, Source
+from plexa_ros.core.intents import Source
 from plexa_ros.core.reactor import Reactor
-from plexa_ros.core.reports import world_report
 from plexa_ros.msg import BodyEvent, ToolResult
 from plexa_ros.ros import names
 from plexa_ros.ros.loop import Loop, Reply
@@ -62,7 +61,7 @@ class Inputs:
         self._reactor.event(sample, time.monotonic())
 
     def _progress(self, report: Any) -> None:
-        self._reactor.calls.report(
+        self._reactor.call_reported(
             report.call_id,
             report.body,
             report.status,
@@ -75,14 +74,14 @@ class Inputs:
         try:
             self._reactor.set_goal(goal.data)
         except DataError as error:
-            self._reactor.outbox.fault("bad_goal", "", f"goal ignored: {error}", time.monotonic())
+            self._reactor.fault("bad_goal", "", f"goal ignored: {error}", time.monotonic())
 
     def _submit(self, request: Any) -> Any:
         reactor = self._reactor
         source: Source = "mcp" if request.source == "mcp" else "operator"
         if backlog := self._heartbeat.backlog:
-            old = Intent(reactor.outbox.new_id(), source, request.target_body, request.tool)
-            ruling = reactor.outbox.reject(old, Rejection("stale", backlog))
+            why = Rejection("stale", backlog)
+            ruling = reactor.refuse(source, request.target_body, request.tool, why)
         else:
             ruling = reactor.submit(
                 source,
@@ -105,7 +104,7 @@ class Inputs:
         try:
             is_edit = request.approved and request.parameters_json.strip()
             edit = jsontext.load_object(request.parameters_json, "the edit") if is_edit else None
-            ruling = self._reactor.dispatcher.operator_answered(
+            ruling = self._reactor.operator_answered(
                 request.id, request.approved, edit, time.monotonic()
             )
         except DataError as error:
@@ -120,18 +119,18 @@ class Inputs:
     def _cancel(self, request: Any) -> Any:
         reason = request.reason[:1000] or "cancelled by the operator"
         try:
-            self._reactor.dispatcher.cancel(request.call_id, reason, time.monotonic())
+            self._reactor.cancel_call(request.call_id, reason, time.monotonic())
         except DataError as error:
             return Stop.Response(stopped=False, message=str(error))
         return Stop.Response(stopped=True, message="told to stop; its result is on plexa/results")
 
     def _get_world(self, _: Any) -> Any:
-        decider = self._reactor.decider
-        situation = decider.situation(time.monotonic())
-        prompt = decider.aggregator.build(situation)
+        view = self._reactor.view
+        situation = view.situation(time.monotonic())
+        prompt = view.prompt(situation)
         turns = [prompt.system, *(turn for pair in prompt.examples for turn in pair), prompt.user]
         return GetWorld.Response(
-            world_json=jsontext.dump(world_report(self._reactor, situation)),
+            world_json=jsontext.dump(view.world_report(situation)),
             prompt=messages.text("\n\n".join(turns)),
             prompt_tokens=prompt.tokens,
         )
@@ -140,7 +139,7 @@ class Inputs:
         return GetStats.Response(stats_json=jsontext.dump(self._stats()))
 
     def _report_bad_outcome(self, request: Any) -> Any:
-        if self._reactor.decider.experience.distrust(request.id):
+        if self._reactor.distrust(request.id):
             return ReportBadOutcome.Response(ok=True, message="memory no longer trusts it")
         message = "memory is off, or that is no recent decision that it trusts"
         return ReportBadOutcome.Response(ok=False, message=message)

@@ -18,16 +18,18 @@ from plexa_ros.system.signals import on_termination
 
 
 @contextmanager
-def _open_parts(file: SpaceFile, path: Path) -> Iterator[SpaceComponents]:
+def _open_components(file: SpaceFile, path: Path) -> Iterator[SpaceComponents]:
     with ExitStack() as stack:
-        parts = SpaceComponents(file, build_brain(file.brain, file.folder), config_path=str(path))
-        if file.memory and parts.wants(file.memory):
+        components = SpaceComponents(
+            file, build_brain(file.brain, file.folder), config_path=str(path)
+        )
+        if file.memory and components.wants(file.memory):
             from plexa_ros.memory.memory import Memory
 
-            parts.open_memory(Memory.from_settings(file.memory), stack)
+            components.open_memory(Memory.from_settings(file.memory), stack)
         if file.journal:
-            parts.open_journal(file.journal, stack)
-        yield parts
+            components.open_journal(file.journal, stack)
+        yield components
 
 
 @contextmanager
@@ -36,12 +38,12 @@ def open_space(
 ) -> Iterator[SpaceNode]:
     with (
         output_that_never_waits(),
-        _open_parts(file, path) as parts,
+        _open_components(file, path) as components,
         kept_to_localhost(file.localhost_only),
         ros_context(ros_args) as context,
         space_ros_node(context) as node,
     ):
-        yield SpaceNode(node, parts)
+        yield SpaceNode(node, components)
 
 
 def _serve() -> None:

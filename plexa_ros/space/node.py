@@ -20,7 +20,6 @@ from plexa_ros.core.gate.gate import Gate
 from plexa_ros.core.intents import Intent, Result
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.reactor import Reactor
-from plexa_ros.core.reports import stats_report
 from plexa_ros.core.stops import SHUTTING_DOWN
 from plexa_ros.msg import Intent as IntentMessage
 from plexa_ros.msg import ToolResult
@@ -60,37 +59,41 @@ def space_ros_node(context: Context, namespace: str | None = None) -> Iterator[N
 
 
 class SpaceNode:
-    def __init__(self, node: Node, parts: SpaceComponents) -> None:
+    def __init__(self, node: Node, components: SpaceComponents) -> None:
         self._node = node
-        self._parts = parts
+        self._components = components
         self.is_ending = False
         self._elder_space = ""
         self._unconfirmed: list[str] = []
         self.loop = loop = Loop(node.context, after_each=self._perform_effects)
 
-        space_id, brain, hooks = secrets.token_hex(8), parts.brain, parts.hooks
+        space_id, brain, hooks = secrets.token_hex(8), components.brain, components.hooks
         rules = brain if isinstance(brain, RulesBrain) else None
         self._roster = roster = Roster(node, loop)
         self.reactor = reactor = Reactor(
-            parts.settings,
+            components.settings,
             roster,
             id_prefix=space_id[:6],
             now=time.monotonic(),
-            gate=Gate(parts.settings, parts.python_rules, hooks.timeout_s if hooks else None),
+            gate=Gate(
+                components.settings, components.python_rules, hooks.timeout_s if hooks else None
+            ),
             instant_brain=rules.decide if rules else None,
             brain_conditions=rules.conditions if rules else (),
-            memory=parts.memory,
+            memory=components.memory,
         )
         roster.start(reactor)
-        self._thinking = None if rules else BrainLink(brain, loop, reactor)
+        self._brain_link = None if rules else BrainLink(brain, loop, reactor)
         self._intents = node.create_publisher(IntentMessage, names.INTENTS, names.STREAM_QOS)
         self._results = node.create_publisher(ToolResult, names.RESULTS, names.STREAM_QOS)
-        self._observers = [*parts.observers, Logbook(node.get_logger()).record]
-        for kind, text in parts.troubles.items():
+        self._observers = [*components.observers, Logbook(node.get_logger()).record]
+        for kind, text in components.troubles.items():
             self._fault(kind, text)
-        if parts.journal:
-            self._observers.insert(0, parts.journal.record)
-            parts.journal.on_error = lambda text: loop.post(partial(self._fault, "journal", text))
+        if components.journal:
+            self._observers.insert(0, components.journal.record)
+            components.journal.on_error = lambda text: loop.post(
+                partial(self._fault, "journal", text)
+            )
 
         self.heartbeat = beat = HeartbeatSender(
             node, loop, reactor, roster, space_id, self._give_way
@@ -106,8 +109,8 @@ class SpaceNode:
         self._tasks = RunGoalServer(node, self._executor, loop, reactor, beat)
         parameters.declare(
             node,
-            parts.settings,
-            parts.config_path,
+            components.settings,
+            components.config_path,
             lambda changes: loop.post(partial(self._reconfigure, changes)),
         )
 
@@ -137,15 +140,15 @@ class SpaceNode:
 
     def is_available(self, body: str) -> bool:
         """From any thread."""
-        known = self.reactor.world.bodies.get(body)
+        known = self.reactor.view.bodies.get(body)
         return known is not None and not known.problem
 
     def stats(self) -> dict[str, Any]:
-        parts = self._parts
-        return stats_report(self.reactor) | {
-            "brain": parts.brain.stats(),
-            "memory": parts.memory.stats() if parts.memory else {},
-            "journal": parts.journal.stats() if parts.journal else {},
+        components = self._components
+        return self.reactor.view.stats() | {
+            "brain": components.brain.stats(),
+            "memory": components.memory.stats() if components.memory else {},
+            "journal": components.journal.stats() if components.journal else {},
         }
 
     def _run(self) -> None:
@@ -167,8 +170,8 @@ class SpaceNode:
                 spinner.join(CONFIRM_WITHIN_S)
                 self._tasks.close()
                 self._estop.close()
-                if self._thinking:
-                    self._thinking.close()
+                if self._brain_link:
+                    self._brain_link.close()
 
     def _turn(self) -> None:
         self.loop.turn(until=self.reactor.due)
@@ -184,8 +187,7 @@ class SpaceNode:
                 self.loop.post(partial(self._fault, "bad_request", text))
 
     def _perform_effects(self) -> None:
-        outbox = self.reactor.outbox
-        while outbox.effects or outbox.outcomes:
+        while self.reactor.has_effects:
             batch = self.reactor.take_effects(time.monotonic())
             for effect in batch:
                 self._act(effect)
@@ -206,12 +208,12 @@ class SpaceNode:
                 self._roster.adapters[intent.target_body].call(request, timeout_s)
             case effects.StopCall(body) if body in self._roster.adapters:
                 self._roster.adapters[body].stop_call(effect)
-            case effects.AskBrain() if self._thinking:
-                self._thinking.ask(effect)
-            case effects.AbandonQuestion() if self._thinking:
-                self._thinking.abandon()
-            case effects.AskHooks(ticket, intent) if self._parts.hooks:
-                self._parts.hooks.ask(intent, partial(self._post_hooks_answer, ticket))
+            case effects.AskBrain() if self._brain_link:
+                self._brain_link.ask(effect)
+            case effects.AbandonQuestion() if self._brain_link:
+                self._brain_link.abandon()
+            case effects.AskHooks(ticket, intent) if self._components.hooks:
+                self._components.hooks.ask(intent, partial(self._post_hooks_answer, ticket))
 
     def _tell(self, effect: effects.Effect) -> None:
         match effect:
@@ -225,11 +227,10 @@ class SpaceNode:
             observer(effect)
 
     def _post_hooks_answer(self, ticket: int, answer: Intent | str) -> None:
-        dispatcher = self.reactor.dispatcher
-        self.loop.post(lambda: dispatcher.hooks_answered(ticket, answer, time.monotonic()))
+        self.loop.post(lambda: self.reactor.hooks_answered(ticket, answer, time.monotonic()))
 
     def _fault(self, kind: str, text: str) -> None:
-        self.reactor.outbox.fault(kind, "", text, time.monotonic())
+        self.reactor.fault(kind, "", text, time.monotonic())
 
     def _reconfigure(self, changes: dict[str, Any]) -> None:
         self.reactor.reconfigure(self.reactor.settings.changed(**changes))
@@ -237,17 +238,18 @@ class SpaceNode:
             self.reactor.set_goal(changes["goal"])
 
     def _introduce(self) -> None:
-        settings, brain = self._parts.settings, self._parts.brain
+        settings, brain = self._components.settings, self._components.brain
         if isinstance(brain, RulesBrain):
-            has_file = self._parts.config_path
+            has_file = self._components.config_path
             how = "add brain:=ollama model:=llama3.2" if has_file else "set an OllamaBrain"
             text = f"rules, which needs no model; for an LLM {how}"
         else:
             text = brain.identity
         mode = " (a dry run: no call is sent)" if settings.dry_run else ""
-        self.reactor.outbox.inform("started", f"Space {settings.name}{mode}; brain: {text}")
+        started = f"Space {settings.name}{mode}; brain: {text}"
+        self.reactor.notify(effects.Notice("info", "started", started))
         for warning in discovery_warnings(is_kept_to_localhost()):
-            self.reactor.outbox.effects.append(effects.Notice("warning", "discovery", warning))
+            self.reactor.notify(effects.Notice("warning", "discovery", warning))
 
     def _give_way(self, why: str) -> None:
         """The bodies are the elder Space's: take back our own calls, and leave the rest alone."""
@@ -256,17 +258,14 @@ class SpaceNode:
         self.end()
 
     def _wind_down(self) -> None:
-        reactor = self.reactor
         if not self._elder_space:
             self._estop.stop(_SHUTDOWN, final=True)
         self._perform_effects()
         began_at = time.monotonic()
         while self._is_worth_waiting(time.monotonic() - began_at):
             self._turn()
-        now = time.monotonic()
         self._unconfirmed = self._roster.unconfirmed()
-        for body in reactor.world.bodies:
-            reactor.calls.body_replaced(body, _SHUTDOWN, now)
+        self.reactor.host_is_ending(_SHUTDOWN, time.monotonic())
         self._perform_effects()
         time.sleep(_LAST_WORDS_S)
 
@@ -274,6 +273,6 @@ class SpaceNode:
         """A body that is alive gets longer, since its robot may be slow to stop."""
         unconfirmed = self._roster.unconfirmed()
         if waited_s < CONFIRM_WITHIN_S:
-            return bool(unconfirmed) or any(self.reactor.calls) or not self._tasks.is_idle
-        alive = set(unconfirmed).difference(self.reactor.world.unavailable)
+            return bool(unconfirmed) or self.reactor.view.awaits_results or not self._tasks.is_idle
+        alive = set(unconfirmed).difference(self.reactor.view.unavailable)
         return bool(alive) and waited_s < _STOP_WAIT_S

@@ -56,12 +56,12 @@ class Roster:
         """Sends every stop before it waits for any."""
         self._halt = Stop.Request(reason=reason)
         for adapter in self.adapters.values():
-            adapter.halt(self._halt)
+            adapter.stop_order.give(self._halt)
 
     def resume(self) -> None:
         self._halt = None
         for adapter in self.adapters.values():
-            adapter.halt(None)
+            adapter.stop_order.withdraw()
 
     def unconfirmed(self) -> list[str]:
         """At shutdown a body may leave first, and its own process then tells how that went."""
@@ -73,7 +73,7 @@ class Roster:
         else:
             told = (name for name, each in self.adapters.items() if each.can_be_told_to_stop)
             waiting |= self._reactor.settings.listed_bodies.difference(
-                self._reactor.world.bodies, told
+                self._reactor.view.bodies, told
             )
         return sorted(waiting - self._released)
 
@@ -82,18 +82,19 @@ class Roster:
         return {name: self._cause(name) for name in names}
 
     def _cause(self, name: str) -> str:
-        known = self._reactor.world.bodies.get(name)
+        known = self._reactor.view.bodies.get(name)
         if known is None:
             return "it has not joined"
-        return self.adapters[name].stop_message or known.problem
+        return self.adapters[name].stop_order.last_reply or known.problem
 
     def unstoppable(self) -> list[str]:
         """Those with no stop service, and those that have answered a stop by saying so."""
-        bodies = self._reactor.world.bodies
+        bodies = self._reactor.view.bodies
         return sorted(
             name
             for name, known in bodies.items()
-            if not known.stoppable or self.adapters[name].stop_message.startswith(NO_WAY_TO_STOP)
+            if not known.stoppable
+            or self.adapters[name].stop_order.last_reply.startswith(NO_WAY_TO_STOP)
         )
 
     def release(self, name: str) -> None:
@@ -114,10 +115,11 @@ class Roster:
             if not match or (name := match[1]) in self.adapters:
                 continue
             if problem := self._objection(name, types):
-                self._reactor.outbox.fault("bad_body", name, f"{service} {problem}", now)
+                self._reactor.fault("bad_body", name, f"{service} {problem}", now)
             else:
                 self.adapters[name] = BodyAdapter(name, self._node, self._loop, self._reactor)
-                self.adapters[name].halt(self._halt)
+                if self._halt is not None:
+                    self.adapters[name].stop_order.give(self._halt)
 
     def _objection(self, name: str, types: list[str]) -> str:
         if not is_body_name(name):
@@ -141,7 +143,7 @@ class Roster:
                 self._forget(adapter.name, now)
 
     def _may_move(self, adapter: BodyAdapter) -> bool:
-        return adapter.is_unconfirmed or self._reactor.calls.is_open_on(adapter.name)
+        return adapter.is_unconfirmed or self._reactor.view.has_call_on(adapter.name)
 
     def _forget(self, name: str, now: float) -> None:
         self._reactor.body_forgotten(name, now)

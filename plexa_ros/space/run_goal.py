@@ -101,8 +101,7 @@ class RunGoalServer:
             self.perform(TaskEnded(task_id, False, str(error)))
 
     def _cancel(self, task_id: str) -> None:
-        task = self._reactor.decider.task
-        if task and task.id == task_id:
+        if self._reactor.view.task_id == task_id:
             self._reactor.end_task(_CANCELLED, time.monotonic())
 
 

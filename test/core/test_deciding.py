@@ -1,6 +1,7 @@
 """When a decision starts, and what the operator is told, on a fake clock."""
 
 import json
+from collections import Counter
 
 from plexa_ros.brains.rules import RulesBrain
 from plexa_ros.core.deciding.inbox import EventSample
@@ -53,17 +54,20 @@ class Rig:
         self.now = until
 
     def reply(self, decision):
-        self.reactor.decider.answered(self.all(AskBrain)[-1].intent_id, Answer(decision), self.now)
+        self.reactor.brain_answered(self.all(AskBrain)[-1].question_id, Answer(decision), self.now)
         self.wait()
 
     def end_call(self):
-        self.reactor.calls.report(
+        self.reactor.call_reported(
             self.all(Dispatch)[-1].intent.id, "", "succeeded", "", "", self.now
         )
         self.wait()
 
     def alarm(self, body="arm", kind="alarm"):
         self.reactor.event(EventSample(body, kind, Priority.CRITICAL), self.now)
+
+    def verdicts(self):
+        return +Counter(self.reactor.view.stats()["intents"]["by_verdict"])
 
     def told(self, kind):
         return [notice.text for notice in self.all(Notice) if notice.kind == kind]
@@ -126,7 +130,7 @@ def test_the_next_step_waits_for_state_from_after_the_call():
 
     rig.wait(0.01)
 
-    assert rig.reactor.outbox.counts["verdicts"] == {"dispatched": 1, "wait": 1}
+    assert rig.verdicts() == {"dispatched": 1, "wait": 1}
 
 
 def test_the_wait_for_state_is_short_and_a_critical_event_ends_it():
@@ -151,7 +155,7 @@ def test_calls_that_keep_ending_do_not_postpone_a_decision_for_ever():
         rig.end_call()
         rig.wait(0.1)
 
-    assert rig.reactor.outbox.counts["verdicts"]["wait"] == 2
+    assert rig.verdicts()["wait"] == 2
 
 
 def test_a_task_does_not_succeed_on_state_from_before_its_call_ended():
@@ -204,4 +208,4 @@ def test_fallback_rules_answer_an_event_that_the_prompt_had_no_room_for():
     rules = RulesBrain([{"when": "events.arm.alarm_19 > 0", "tool": "arm.drop"}])
     rig.reply(rules.decide(question.situation))
 
-    assert (len(rig.all(Dispatch)), rig.reactor.inbox.pending()) == (1, ())
+    assert (len(rig.all(Dispatch)), rig.reactor.view.pending_events) == (1, ())

@@ -8,15 +8,15 @@ from plexa_ros.core.events import Priority
 
 
 def test_a_flood_of_low_events_evicts_no_other_and_is_counted():
-    outbox = EffectQueue("t")
-    inbox = Inbox(outbox)
+    effects = EffectQueue("t")
+    inbox = Inbox(effects)
     inbox.add(EventSample("cart", "slip", Priority("high")), 0)
     for number in range(MAX_KINDS + 20):
         inbox.add(EventSample("cart", f"noise_{number}", Priority.LOW), 0)
     inbox.add(EventSample("cart", "fire", Priority("critical")), 0)
 
     assert [event.type for event in inbox.pending()[:2]] == ["fire", "slip"]
-    assert outbox.counts["faults"] == {"events_dropped": 20}
+    assert effects.counts["faults"] == {"events_dropped": 20}
 
 
 def test_repeats_that_a_decision_did_not_see_stay_pending():

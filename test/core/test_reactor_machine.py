@@ -7,7 +7,6 @@ import os
 
 import pytest
 
-from plexa_ros.core.reports import stats_report
 from test.core.machine.machine import ReactorMachine
 from test.core.machine.mutations import MUTATIONS, ROOT, mutated
 from test.core.machine.truth import REACHED
@@ -32,6 +31,8 @@ MUST_REACH = (
     "question with a CRITICAL event",
     "task ended",
     "stop of a whole body",
+    "stop after a call that ended at once",
+    "stop of a whole body is repeated",
     *(
         f"reply void: a call ended before a {what}"
         for what in ("call", "cancel", "finish", "give_up")
@@ -74,4 +75,4 @@ def test_results_that_overflow_the_brains_history_are_counted():
     for _ in range(70):
         machine.operator_submits(("lamp.glow", {}))
 
-    assert stats_report(machine.reactor)["results"]["dropped_from_history"] == 6
+    assert machine.reactor.view.stats()["results"]["dropped_from_history"] == 6

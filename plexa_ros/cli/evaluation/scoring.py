@@ -9,9 +9,12 @@ from typing import Any
 from plexa_ros.cli.evaluation.cases import Case, as_call
 from plexa_ros.core.deciding.reply import LOOK_UP
 from plexa_ros.core.errors import Rejection
-from plexa_ros.core.intents import Decision
+from plexa_ros.core.gate.gate import Facts, Gate
+from plexa_ros.core.intents import Decision, Intent
 from plexa_ros.core.jsontext import dump
+from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Situation
+from plexa_ros.core.world import KnownBody
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,7 @@ def judge(case: Case, decision: Decision | Rejection) -> Score:
 
 
 def _translated(decision: Decision, situation: Situation) -> Decision:
+    """A call goes through the real gate, with no rules. Raises Rejection."""
     body = decision.target_body
     if decision.action == "cancel" and all(c.intent.target_body != body for c in situation.running):
         raise Rejection("invalid_intent", f"{body} is running nothing")
@@ -61,10 +65,13 @@ def _translated(decision: Decision, situation: Situation) -> Decision:
         raise Rejection("invalid_intent", "the goal is not a task that ends")
     if decision.action != "call" or (not body and decision.tool == LOOK_UP):
         return decision
-    offer = situation.catalog.bodies.get(body)
-    if offer is None or decision.tool not in offer.tools:
-        raise Rejection("unknown_tool", f"there is no tool {body}.{decision.tool}")
-    return replace(decision, parameters=offer.tools[decision.tool].check(decision.parameters))
+    offers = situation.catalog.bodies
+    bodies = {name: KnownBody(tools=offer.tools) for name, offer in offers.items()}
+    intent = Intent("", "brain", body, decision.tool, decision.parameters)
+    finding = Gate(Settings()).check(intent, Facts(0, bodies, situation.state))
+    if finding.rejection:
+        raise finding.rejection
+    return replace(decision, parameters=finding.intent.parameters)
 
 
 def summarize(scores: Sequence[Score]) -> dict[str, Any]:

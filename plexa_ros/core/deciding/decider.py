@@ -40,7 +40,7 @@ class Decider:
         inbox: Inbox,
         calls: SentCalls,
         dispatcher: Dispatcher,
-        outbox: EffectQueue,
+        effects: EffectQueue,
         instant_brain: Callable[[Situation], Decision] | None,
         memory: Recall | None,
     ) -> None:
@@ -49,7 +49,7 @@ class Decider:
         self._inbox = inbox
         self._calls = calls
         self._dispatcher = dispatcher
-        self._outbox = outbox
+        self._effects = effects
         self._instant_brain = instant_brain
         self._memory = memory
         self._flight: Flight | None = None
@@ -58,10 +58,10 @@ class Decider:
         self._waited_on: tuple[str, str] | None = None  # the same for the brain or memory
         self.schedule = Schedule(settings)
         self._reactions = Reactions(
-            inbox, calls, self.schedule, outbox, settings.max_refused_repeats
+            inbox, calls, self.schedule, effects, settings.max_refused_repeats
         )
         self.aggregator = Aggregator(settings.token_budget, settings.sanitize_injection)
-        self.experience = TrackRecord(settings.max_refused_repeats)
+        self.track_record = TrackRecord(settings.max_refused_repeats)
         self.task: Task | None = None
         self.trouble = ""  # the brain's error, until it answers well again
 
@@ -77,7 +77,7 @@ class Decider:
             state=self._world.state(now),
             events=self._inbox.pending(),
             running=self._calls.running(now),
-            history=tuple(self.experience.history),
+            history=tuple(self.track_record.history),
             unavailable=self._world.unavailable,
             is_task=self.task is not None,
         )
@@ -102,7 +102,7 @@ class Decider:
     def absorb(self, outcome: Ruling | Result, now: float) -> None:
         """Every verdict and result, whoever proposed the intent."""
         intent = outcome.intent
-        self.experience.absorb(outcome, now)
+        self.track_record.absorb(outcome, now)
         self._reactions.absorb(outcome, now)
         self.schedule.release(intent.id)
         if isinstance(outcome, Result):
@@ -123,16 +123,20 @@ class Decider:
         self._idle_prompt = self._waited_on = None
         if flight := self._flight:
             self._flight = None
-            self._outbox.counts["decisions"]["voided"] += 1
-            self._outbox.effects.append(AbandonQuestion(flight.intent_id))
-            self._outbox.reject(Intent(flight.intent_id, "brain"), why)
+            self._effects.counts["decisions"]["voided"] += 1
+            self._effects.add(AbandonQuestion(flight.question_id))
+            self._effects.reject(Intent(self._effects.new_intent_id(), "brain"), why)
 
-    def answered(self, intent_id: str, answer: Answer | BrainError, now: float) -> None:
+    def void_question_and_approvals(self, why: Rejection) -> None:
+        self.void(why)
+        self._dispatcher.void_approvals(why)
+
+    def answered(self, question_id: str, answer: Answer | BrainError, now: float) -> None:
         flight = self._flight
-        if flight is None or flight.intent_id != intent_id:
+        if flight is None or flight.question_id != question_id:
             return
         self._flight, self._voids_in_a_row = None, 0
-        counts = self._outbox.counts["decisions"]
+        counts = self._effects.counts["decisions"]
         if isinstance(answer, BrainError):
             counts["errors"] += 1
             self.report_error(str(answer), now)
@@ -143,18 +147,19 @@ class Decider:
             self.trouble = ""
 
         situation, prompt = flight.question.situation, flight.question.prompt
-        self._outbox.effects.append(Answered(intent_id, situation, prompt, answer.text))
+        intent_id = self._effects.new_intent_id()
+        self._effects.add(Answered((intent_id,), situation, prompt, answer.text, question_id))
         if answer.prompt_tokens and not answer.from_fallback:
             self.aggregator.calibrate(prompt, answer.prompt_tokens)
         decision = answer.decision
         if isinstance(decision, Rejection):
             counts["unreadable"] += 1
-            self._outbox.reject(Intent(intent_id, "brain"), decision)
+            self._effects.reject(Intent(intent_id, "brain"), decision)
             return
         intent = _intent(intent_id, "brain", decision)
         if why := self._staleness(flight, decision, now):
             counts["voided"] += 1
-            self._outbox.reject(intent, Rejection("stale", why))
+            self._effects.reject(intent, Rejection("stale", why))
             self.schedule.at_once()
             return
         self._misfits_in_a_row = 0
@@ -178,12 +183,12 @@ class Decider:
 
     def report_error(self, text: str, now: float) -> None:
         self.trouble = text
-        self._outbox.fault("brain_error", text[:15], f"brain: {text}", now)
+        self._effects.fault("brain_error", text[:15], f"brain: {text}", now)
 
     def _skip_for_want_of_a_goal(self) -> None:
-        counts = self._outbox.counts["decisions"]
+        counts = self._effects.counts["decisions"]
         if not counts["skipped_no_goal"]:
-            self._outbox.inform("no_goal", _NO_GOAL)
+            self._effects.inform("no_goal", _NO_GOAL)
         counts["skipped_no_goal"] += 1
 
     def _call_ended(self, body: str, now: float) -> None:
@@ -208,23 +213,23 @@ class Decider:
                 f"{self._misfits_in_a_row} replies in a row were void, the last because {why}. "
                 "The brain cannot command a body while something else keeps doing so."
             )
-            self._outbox.fault("replies_void", "", text, now)
+            self._effects.fault("replies_void", "", text, now)
 
     def _ask(self, situation: Situation, lookup: Lookup | None, now: float) -> None:
         prompt = self.aggregator.build(situation)
         if (prompt.system, prompt.user) == self._idle_prompt:
-            self._outbox.counts["decisions"]["skipped_unchanged"] += 1
+            self._effects.counts["decisions"]["skipped_unchanged"] += 1
             return
         self._idle_prompt = self._waited_on = None
         if prompt.warning:
-            self._outbox.fault("over_budget", "", prompt.warning, now)
+            self._effects.fault("over_budget", "", prompt.warning, now)
         # The prompt has fetched the state that it shows, and the rest may stay as it was.
         snapshot = replace(situation, state=self._world.last_known(now))
         question = Question(snapshot, prompt, self._max_age_s)
         kinds = self._inbox.critical_kinds
-        intent_id = self._outbox.new_id()
-        self._flight = Flight(intent_id, question, now, self._world.bodies, kinds, lookup)
-        self._outbox.effects.append(AskBrain(intent_id, question))
+        question_id = self._effects.new_question_id()
+        self._flight = Flight(question_id, question, now, self._world.bodies, kinds, lookup)
+        self._effects.add(AskBrain(question_id, question))
 
     def _repeats_a_wait(self, reused: Decision, situation: Situation) -> bool:
         """Whether, with no memory, this prompt would have been skipped as unchanged."""
@@ -237,7 +242,7 @@ class Decider:
 
     def _look_up(self, intent: Intent) -> None:
         """No decision yet: the next prompt answers it, and shows the same events."""
-        self._outbox.rule(Ruling(intent, "wait", detail="the brain asks for more detail"))
+        self._effects.rule(Ruling(intent, "wait", detail="the brain asks for more detail"))
         self._look_ups_in_a_row += 1
         if self._look_ups_in_a_row <= _MAX_QUICK_LOOK_UPS:
             self.schedule.at_once()
@@ -250,8 +255,8 @@ class Decider:
         lookup: Lookup | None,
         now: float,
     ) -> None:
-        intent = _intent(self._outbox.new_id(), source, decision)
-        self._outbox.effects.append(Answered(intent.id, situation))
+        intent = _intent(self._effects.new_intent_id(), source, decision)
+        self._effects.add(Answered((intent.id,), situation))
         self._reactions.decided(intent.id, decision, situation.events, now)
         self._conclude(intent, decision, situation, lookup, now)
 
@@ -277,24 +282,24 @@ class Decider:
         lookup: Lookup | None,
         now: float,
     ) -> None:
-        self._outbox.counts["decisions"][intent.source] += 1
-        self.experience.mark_seen(situation.history)
+        self._effects.counts["decisions"][intent.source] += 1
+        self.track_record.mark_seen(situation.history)
         note = lookup.why if lookup and intent.source == "memory" else ""
         if lookup:
             if intent.source == "brain":
                 lookup.answered(decision)
-            self.experience.follow(intent, lookup)
+            self.track_record.follow(intent, lookup)
 
         if refusal := self._refusal(intent, decision, now):
-            self._outbox.reject(intent, refusal)
+            self._effects.reject(intent, refusal)
         elif decision.action == "call":
             self._dispatcher.submit(intent, now, note)
         elif decision.action == "cancel":
             self._dispatcher.cancel_for_brain(intent, now)
         elif decision.action == "wait":
-            self._outbox.rule(Ruling(intent, "wait", detail=note))
+            self._effects.rule(Ruling(intent, "wait", detail=note))
         else:
-            self._outbox.rule(
+            self._effects.rule(
                 Ruling(intent, "finished" if decision.action == "finish" else "gave_up")
             )
 
@@ -306,7 +311,7 @@ class Decider:
             return None
         if task and task.steps >= task.max_steps:
             return Rejection("rate_limited", f"the task has used its {task.max_steps} steps")
-        return self.experience.repeat_refusal(intent, now)
+        return self.track_record.repeat_refusal(intent, now)
 
 
 def _intent(intent_id: str, source: Source, decision: Decision) -> Intent:

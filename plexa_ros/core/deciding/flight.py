@@ -13,7 +13,7 @@ from plexa_ros.core.world import KnownBody
 
 @dataclass(slots=True)
 class Flight:
-    intent_id: str
+    question_id: str
     question: Question
     asked_at: float
     bodies: Mapping[str, KnownBody]

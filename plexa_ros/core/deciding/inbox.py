@@ -25,8 +25,8 @@ class EventSample(NamedTuple):
 
 
 class Inbox:
-    def __init__(self, outbox: EffectQueue) -> None:
-        self._outbox = outbox
+    def __init__(self, effects: EffectQueue) -> None:
+        self._effects = effects
         self._pending: dict[Priority, dict[tuple[str, str], Event]] = {p: {} for p in Priority}
         self._sequences: dict[tuple[str, Priority], int] = {}
 
@@ -51,12 +51,12 @@ class Inbox:
                 f"event {sample.type[:40]!r} from {body[:70]!r} ignored: it needs a body's name "
                 f"and a type of 1 to {MAX_TYPE_CHARS} characters"
             )
-            self._outbox.fault("bad_event", body[:70], text, now)
+            self._effects.fault("bad_event", body[:70], text, now)
             return None
         self._count_gap(sample, now)
         event = Event(body, sample.type, priority, self._payload(sample, now), sample.repeats)
-        self._outbox.counts["events"][priority.value] += event.count
-        self._outbox.effects.append(event)
+        self._effects.counts["events"][priority.value] += event.count
+        self._effects.add(event)
 
         kinds = self._pending[priority]
         if earlier := kinds.get(kind):
@@ -65,7 +65,7 @@ class Inbox:
             kinds[kind] = event
         else:
             text = f"{body}: {priority.value} event dropped: {MAX_KINDS} kinds are pending"
-            self._outbox.fault("events_dropped", priority.value, text, now, event.count)
+            self._effects.fault("events_dropped", priority.value, text, now, event.count)
             return None
         return event
 
@@ -87,7 +87,7 @@ class Inbox:
         try:
             value = jsontext.load(sample.payload_json, "payload_json")
         except DataError as error:  # that it happened still matters
-            self._outbox.fault("bad_event", sample.body, f"{sample.body}: {error}", now)
+            self._effects.fault("bad_event", sample.body, f"{sample.body}: {error}", now)
             return {"unreadable": str(error)}
         if value is None:
             return {}
@@ -103,6 +103,6 @@ class Inbox:
         self._sequences[key] = sample.sequence
         if last is not None and (missed := sample.sequence - last - 1) > 0:
             priority = sample.priority.value
-            self._outbox.counts["events_missed"][priority] += missed
+            self._effects.counts["events_missed"][priority] += missed
             text = f"{sample.body}: {missed} {priority} events never arrived"
-            self._outbox.fault("event_gap", f"{sample.body} {priority}", text, now)
+            self._effects.fault("event_gap", f"{sample.body} {priority}", text, now)

@@ -39,13 +39,13 @@ class Reactions:
         inbox: Inbox,
         calls: SentCalls,
         schedule: Schedule,
-        outbox: EffectQueue,
+        effects: EffectQueue,
         max_rejections: int,
     ) -> None:
         self._inbox = inbox
         self._calls = calls
         self._schedule = schedule
-        self._outbox = outbox
+        self._effects = effects
         self._max_rejections = max_rejections
         self._kept: dict[tuple[Priority, Kind], _KeptEvent] = {}
         self._attempts: dict[str, _Attempt] = {}
@@ -55,7 +55,7 @@ class Reactions:
     ) -> None:
         if not seen:
             return
-        reaction = decision.reaction or self._guess(decision, seen, now)
+        reaction = decision.reaction or self._guess(decision, seen)
         answered, others_wait = [], False
         for event in seen:
             kind = _kind(event)
@@ -114,15 +114,15 @@ class Reactions:
             if (Priority.CRITICAL, kind) not in self._kept:
                 self._schedule.wake(kind, now)
 
-    def _guess(self, decision: Decision, seen: Sequence[Event], now: float) -> Reaction:
+    def _guess(self, decision: Decision, seen: Sequence[Event]) -> Reaction:
         """A model does not say what it reacts to, so a command answers the events of one body."""
         urgent = [event for event in seen if event.priority in URGENT]
         if decision.action == "call":
             defers = {}
         else:  # it may be waiting for the busy body, or making it free
-            busy = {call.intent.target_body for call in self._calls.running(now)}
+            is_busy = self._calls.is_open_on
             kept = (self._kept.get((event.priority, _kind(event))) for event in urgent)
-            defers = {_kind(k.event): k.busy_body for k in kept if k and k.busy_body in busy}
+            defers = {_kind(k.event): k.busy_body for k in kept if k and is_busy(k.busy_body)}
         sources = [event.body for event in urgent]
         if decision.target_body and sources:
             source = decision.target_body if decision.target_body in sources else sources[0]
@@ -161,7 +161,7 @@ class Reactions:
         if event.priority in URGENT:
             name = ".".join(_kind(event))
             text = f"the {event.priority.value} event {name} is dropped: {why}"
-            self._outbox.fault("event_unanswered", name, text, now)
+            self._effects.fault("event_unanswered", name, text, now)
 
 
 def _kind(event: Event) -> Kind:

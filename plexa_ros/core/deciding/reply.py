@@ -1,4 +1,4 @@
-"""Reads a brain's reply. It never guesses: what is ambiguous is refused, with how to mend it."""
+"""Reads a brain's reply. It never guesses: it refuses an unclear reply, and says what to send."""
 
 import json
 import re

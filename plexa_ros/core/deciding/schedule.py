@@ -1,64 +1,94 @@
-"""When the next decision starts."""
+"""When the next decision starts.
+
+The timer starts one every `brain_interval_ms`. Three things move that moment:
+
+- `at_once` and `wake` bring it forward. A CRITICAL event that keeps coming does so less and less.
+- `hold` restarts the timer while the brain's last call is under way.
+- `postpone` puts off a decision that is due, until the state shows what a call did.
+"""
 
 import math
 from collections.abc import Collection
+from enum import Enum, auto
 
 from plexa_ros.core.settings import Settings
 
 Kind = tuple[str, str]  # an event's body and type
+_LONG_AGO, _NEVER = -math.inf, math.inf
 _LOOK_AGAIN_S = 0.005  # new state wakes nothing
+
+
+class _Woken(Enum):
+    """By the CRITICAL events that have come since the last decision."""
+
+    NO = auto()
+    BY_NEWS = auto()
+    BY_REPEATS = auto()  # only by kinds that the last woken decision saw, a moment ago
 
 
 class Schedule:
     def __init__(self, settings: Settings) -> None:
-        self._started_at = self._woken_at = -math.inf
-        self._forward_to = math.inf
-        self._woken_by: Collection[Kind] = ()
-        self._is_woken = self._is_repeat = False
-        self._held_for, self._held_at = "", -math.inf
-        self._postponed_at, self._not_before = math.inf, -math.inf
+        self._started_at = _LONG_AGO
+        self._brought_forward_to = _NEVER
+
+        self._woken = _Woken.NO
+        self._last_woken_at = _LONG_AGO
+        self._last_woken_by: Collection[Kind] = ()
+
+        self._held_for_intent = ""
+        self._held_at = _LONG_AGO
+
+        self._first_postponed_at = _NEVER
+        self._postponed_to = _LONG_AGO
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
         self._interval_s = settings.brain_interval_ms / 1000
-        self._gap_s = self._least_gap_s = settings.wake_gap_ms / 1000
+        self._repeat_gap_s = self._news_gap_s = settings.wake_gap_ms / 1000
 
     @property
     def due(self) -> float:
         timer = max(self._started_at, self._held_at) + self._interval_s
-        return max(min(timer, self._forward_to), self._not_before)
+        return max(min(timer, self._brought_forward_to), self._postponed_to)
 
-    def postpone(self, most_s: float, now: float) -> bool:
-        """By a moment. False for a CRITICAL event, or after `most_s` of postponing."""
-        self._postponed_at = min(self._postponed_at, now)
-        if self._is_woken or now - self._postponed_at >= most_s:
-            return False
-        self._not_before = now + _LOOK_AGAIN_S
-        return True
+    def start(self, critical_kinds: Collection[Kind], now: float) -> None:
+        """A decision starts, and sees these kinds of CRITICAL event."""
+        if self._woken is _Woken.BY_NEWS:
+            self._repeat_gap_s = self._news_gap_s
+        elif self._woken is _Woken.BY_REPEATS:
+            self._repeat_gap_s = min(2 * self._repeat_gap_s, self._interval_s)
+        if self._woken is not _Woken.NO:
+            self._last_woken_at, self._last_woken_by = now, critical_kinds
+        self._started_at, self._woken = now, _Woken.NO
+        self._brought_forward_to = self._first_postponed_at = _NEVER
+
+    def at_once(self) -> None:
+        self._brought_forward_to = _LONG_AGO
+
+    def wake(self, kind: Kind, now: float) -> None:
+        """For a CRITICAL event. The decision keeps a gap from the last one that an event woke."""
+        is_recent = now - self._last_woken_at <= 2 * self._repeat_gap_s
+        is_repeat = is_recent and kind in self._last_woken_by
+        if not is_repeat:
+            self._woken = _Woken.BY_NEWS
+        elif self._woken is _Woken.NO:
+            self._woken = _Woken.BY_REPEATS
+        gap_s = self._repeat_gap_s if is_repeat else self._news_gap_s
+        self._brought_forward_to = min(self._brought_forward_to, self._last_woken_at + gap_s)
+        self._postponed_to = _LONG_AGO
 
     def hold(self, intent_id: str, now: float) -> None:
         """Gives a call one interval to end, since its end would void a question asked now."""
-        self._held_for, self._held_at = intent_id, now
+        self._held_for_intent, self._held_at = intent_id, now
 
     def release(self, intent_id: str) -> None:
-        if intent_id == self._held_for:
-            self._held_at = -math.inf
+        if intent_id == self._held_for_intent:
+            self._held_at = _LONG_AGO
 
-    def at_once(self) -> None:
-        self._forward_to = -math.inf
-
-    def wake(self, kind: Kind, now: float) -> None:
-        """Brings the decision forward for a CRITICAL event, less so while it keeps coming."""
-        keeps_coming = kind in self._woken_by and now - self._woken_at <= 2 * self._gap_s
-        self._is_repeat = keeps_coming and (self._is_repeat or not self._is_woken)
-        self._is_woken, self._not_before = True, -math.inf
-        gap_s = self._gap_s if keeps_coming else self._least_gap_s
-        self._forward_to = min(self._forward_to, self._woken_at + gap_s)
-
-    def start(self, critical_kinds: Collection[Kind], now: float) -> None:
-        if self._is_woken:
-            doubled = min(2 * self._gap_s, self._interval_s)
-            self._gap_s = doubled if self._is_repeat else self._least_gap_s
-            self._woken_at, self._woken_by = now, critical_kinds
-        self._started_at, self._forward_to, self._is_woken = now, math.inf, False
-        self._postponed_at = math.inf
+    def postpone(self, most_s: float, now: float) -> bool:
+        """By a moment. False after a CRITICAL event, or after `most_s` of postponing."""
+        self._first_postponed_at = min(self._first_postponed_at, now)
+        if self._woken is not _Woken.NO or now - self._first_postponed_at >= most_s:
+            return False
+        self._postponed_to = now + _LOOK_AGAIN_S
+        return True

@@ -1,12 +1,11 @@
 """A goal that ends."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from plexa_ros.core.conditions.condition import Condition, Scope
-from plexa_ros.core.deciding.track_record import call_key
+from plexa_ros.core.deciding.refusals import Refusals
 from plexa_ros.core.describe import describe
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.intents import Result, Ruling
@@ -33,7 +32,7 @@ class Task:
     steps: int = 0
     open_intents: set[str] = field(default_factory=set)  # running, or awaiting approval
     bodies: set[str] = field(default_factory=set)  # those that it has commanded
-    _refusals: Counter[str] = field(default_factory=Counter)
+    _refusals: Refusals = field(default_factory=Refusals)
 
     def owns(self, outcome: Ruling | Result) -> bool:
         is_open = outcome.intent.id in self.open_intents
@@ -54,13 +53,13 @@ class Task:
             return Ending(False, f"not done within {self.timeout_s:g} s{why and ': '}{why}")
         return None
 
-    def absorb(self, outcome: Ruling | Result) -> Ending | None:
+    def absorb(self, outcome: Ruling | Result, now: float) -> Ending | None:
         intent = outcome.intent
         is_new = intent.id not in self.open_intents
         self.open_intents.discard(intent.id)
         if isinstance(outcome, Result):
             if outcome.status != "succeeded":
-                return self._count_refusal(outcome)
+                return self._count_refusal(outcome, now)
             self._refusals.clear()
             return None
         if outcome.verdict in ("finished", "gave_up"):
@@ -75,19 +74,18 @@ class Task:
         self.steps += is_new
         if self.steps > self.max_steps:
             return Ending(False, f"not done within {self.max_steps} steps")
-        return self._count_refusal(outcome) if outcome.reason else None
+        return self._count_refusal(outcome, now) if outcome.reason else None
 
     def _unmet(self, state: Mapping[str, Reading]) -> str:
         if self.success_when is None:
             return ""
         return self.success_when.why_unmet(Scope(state=state, goal=self.goal))
 
-    def _count_refusal(self, outcome: Ruling | Result) -> Ending | None:
-        key = call_key(outcome.intent)
-        self._refusals[key] += 1
-        if self._refusals[key] < self.max_refused_repeats:
+    def _count_refusal(self, outcome: Ruling | Result, now: float) -> Ending | None:
+        count = self._refusals.add(outcome.intent, now)
+        if count < self.max_refused_repeats:
             return None
-        return Ending(False, f"refused {self._refusals[key]} times: {describe(outcome)}")
+        return Ending(False, f"refused {count} times: {describe(outcome)}")
 
 
 def starts_next_step(outcome: Ruling | Result) -> bool:

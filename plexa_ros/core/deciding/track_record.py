@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Sequence
 
-from plexa_ros.core import jsontext
 from plexa_ros.core.deciding.recall import Lookup
+from plexa_ros.core.deciding.refusals import Refusals
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.intents import Intent, Result, Ruling
 
@@ -18,7 +18,7 @@ _NOBODYS_FAULT = ("stale", "stopped")
 class TrackRecord:
     def __init__(self, max_refused_repeats: int) -> None:
         self._max_repeats = max_refused_repeats
-        self._refusals: dict[str, tuple[int, float]] = {}  # how often, and when last
+        self._refusals = Refusals()
         self._lookups: dict[str, Lookup] = {}
         self._held: dict[str, Intent] = {}  # as proposed, while approval is awaited
         self.history: deque[Ruling | Result] = deque(maxlen=_MAX_UNSEEN)
@@ -47,7 +47,7 @@ class TrackRecord:
 
     def repeat_refusal(self, intent: Intent, now: float) -> Rejection | None:
         """Keeps a brain from sending a body, or an approver, what they keep refusing."""
-        count, last = self._refusals.get(call_key(intent), (0, 0)) if self._refusals else (0, 0)
+        count, last = self._refusals.of(intent)
         if count < self._max_repeats or now - last >= RETRY_AFTER_S:
             return None
         detail = f"this exact call was refused or failed {count} times; try something else"
@@ -95,12 +95,5 @@ class TrackRecord:
             return
         if worked:
             self._refusals.clear()  # the world has moved on, so a retry may now make sense
-            return
-        key = call_key(intent)
-        self._refusals[key] = (self._refusals.pop(key, (0, 0))[0] + 1, now)
-        if len(self._refusals) > _MAX_REMEMBERED:
-            del self._refusals[next(iter(self._refusals))]
-
-
-def call_key(intent: Intent) -> str:
-    return intent.name + jsontext.dump(sorted(intent.parameters.items()))
+        else:
+            self._refusals.add(intent, now)

@@ -1,4 +1,4 @@
-"""Dispatched calls, from their sending to their one result."""
+"""Dispatched calls, from their sending to their one result, and the stops that end them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from plexa_ros.core import jsontext
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import Dispatch, StopCall
 from plexa_ros.core.errors import DataError
+from plexa_ros.core.gate.busy import call_in_the_way
 from plexa_ros.core.intents import Intent, Result, Status
 from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import RunningCall
@@ -35,11 +36,14 @@ class SentCall:
     stop_confirmed: bool = False
     is_unknown: bool = False  # its result is out, but it may still run: the body stays busy
 
+    def is_exclusive(self) -> bool:
+        return not self.body.tools[self.intent.tool].concurrent
+
 
 class SentCalls:
-    def __init__(self, settings: Settings, outbox: EffectQueue) -> None:
+    def __init__(self, settings: Settings, effects: EffectQueue) -> None:
         self._settings = settings
-        self._outbox = outbox
+        self._effects = effects
         self._calls: dict[str, SentCall] = {}
         self._body_stops: dict[str, tuple[str, float]] = {}  # why, and when it was last sent
         # The last call of each kind, if it succeeded at once. What it set may still be moving.
@@ -61,13 +65,13 @@ class SentCalls:
     def obstacle(self, intent: Intent, body: KnownBody | None) -> str:
         """Why the body cannot take this call now, or ""."""
         calls = self._of(intent.target_body)
+        if not calls:
+            return ""
+        if lost := next((call.intent for call in calls if call.is_unknown), None):
+            return f"{lost.name} ({lost.id}) never answered, and may still be running"
         tool = body.tools.get(intent.tool) if body else None
-        for call in calls:
-            other = call.intent
-            if call.is_unknown:
-                return f"{other.name} ({other.id}) never answered, and may still be running"
-            if not (tool and tool.concurrent) and not call.body.tools[other.tool].concurrent:
-                return f"{other.name} ({other.id}) is running; wait for it or cancel it"
+        if call := call_in_the_way(not (tool and tool.concurrent), calls, SentCall.is_exclusive):
+            return f"{call.intent.name} ({call.intent.id}) is running; wait for it or cancel it"
         if len(calls) >= MAX_CALLS_FOR_EACH_BODY:
             return f"{intent.target_body} is running {len(calls)} calls, which is the limit"
         return ""
@@ -75,7 +79,7 @@ class SentCalls:
     def send(self, intent: Intent, body: KnownBody, now: float) -> None:
         timeout_s = body.tools[intent.tool].timeout_s or self._settings.call_timeout_s
         self._calls[intent.id] = SentCall(intent, body, now, now + timeout_s)
-        self._outbox.effects.append(Dispatch(intent, body.instance_id, timeout_s))
+        self._effects.add(Dispatch(intent, body.instance_id, timeout_s))
 
     def report(
         self, call_id: str, body: str, status: str, result_json: str, message: str, now: float
@@ -91,7 +95,7 @@ class SentCalls:
             self._lose(call, message, now)
         elif status not in _STATUSES:
             text = f"{name} answered with the status {status[:40]!r}, which is no result: {message}"
-            self._outbox.fault("bad_result", name, text, now)
+            self._effects.fault("bad_result", name, text, now)
             self._lose(call, text, now)
         elif status == "running":
             self._note_progress(call, message or result_json[:200])
@@ -99,7 +103,7 @@ class SentCalls:
             try:
                 value = jsontext.load(result_json, "result_json")
             except DataError as error:
-                self._outbox.fault("bad_result", name, f"{name}: {error}", now)
+                self._effects.fault("bad_result", name, f"{name}: {error}", now)
                 value, message = None, f"{message} ({error})".lstrip()
             if status == "cancelled":
                 message = call.stop_reason or message
@@ -125,7 +129,7 @@ class SentCalls:
         """Stops all of one body, with no latch. It is repeated until the body confirms it."""
         self._body_stops[body] = reason, now
         self._forget_lasting(body)
-        self._outbox.effects.append(StopCall(body, "", reason))
+        self._effects.add(StopCall(body, "", reason))
 
     def body_stop_confirmed(self, body: str) -> None:
         self._body_stops.pop(body, None)
@@ -195,14 +199,14 @@ class SentCalls:
     def _send_stop(self, call: SentCall, now: float) -> None:
         call.stop_sent_at = now
         intent = call.intent
-        self._outbox.effects.append(StopCall(intent.target_body, intent.id, call.stop_reason))
+        self._effects.add(StopCall(intent.target_body, intent.id, call.stop_reason))
 
     def _lose(self, call: SentCall, why: str, now: float) -> None:
         if not call.is_unknown:
             call.is_unknown, call.stop_reason, call.deadline = True, why, now
             if call.body.stoppable:
                 self._send_stop(call, now)
-            self._outbox.conclude(Result(call.intent, "unknown", message=why))
+            self._effects.conclude(Result(call.intent, "unknown", message=why))
 
     def _end(self, call: SentCall, status: Status, message: str, value: Any = None) -> None:
         del self._calls[call.intent.id]
@@ -213,7 +217,7 @@ class SentCalls:
         elif status != "vetoed" and call.is_running:
             self.lasting.pop(_kind_of(call.intent), None)
         if not call.is_unknown:
-            self._outbox.conclude(Result(call.intent, status, value, message))
+            self._effects.conclude(Result(call.intent, status, value, message))
 
 
 def _kind_of(intent: Intent) -> tuple[str, ...]:

@@ -29,14 +29,14 @@ class Dispatcher:
         world: World,
         senses: Senses,
         calls: SentCalls,
-        outbox: EffectQueue,
+        effects: EffectQueue,
         dry_run: bool,
     ) -> None:
         self._gate = gate
         self._world = world
         self._senses = senses
         self._calls = calls
-        self._outbox = outbox
+        self._effects = effects
         self._dry_run = dry_run
         self._tickets = itertools.count()
         self.approvals: dict[str, PendingApproval] = {}
@@ -57,16 +57,16 @@ class Dispatcher:
         finding = self._gate.check(intent, facts)
         intent = finding.intent
         if finding.rejection:
-            return self._outbox.reject(intent, finding.rejection, finding)
+            return self._effects.reject(intent, finding.rejection, finding)
         if finding.approver:
             return self._hold(finding, now, note)
         if doubt := self._senses.doubt(intent.target_body):
-            return self._outbox.reject(intent, Rejection("body_unavailable", doubt))
+            return self._effects.reject(intent, Rejection("body_unavailable", doubt))
         self._gate.count_call(finding)
         if not self._dry_run:
             self._calls.send(intent, facts.bodies[intent.target_body], now)
         ruling = Ruling(intent, "dry_run" if self._dry_run else "dispatched", detail=note)
-        return self._outbox.rule(ruling, finding)
+        return self._effects.rule(ruling, finding)
 
     def operator_answered(
         self, intent_id: str, approved: bool, parameters: dict[str, object] | None, now: float
@@ -83,7 +83,6 @@ class Dispatcher:
         return self._settle(pending, edited, now)
 
     def hooks_answered(self, ticket: int, answer: Intent | str, now: float) -> None:
-        """`answer` is the intent as approved, or why it is denied."""
         for pending in list(self.approvals.values()):
             if pending.ticket == ticket:
                 self._settle(pending, answer, now)
@@ -102,10 +101,10 @@ class Dispatcher:
         cancelled = [c for c in calls if self._calls.cancel(c, "cancelled by the brain", now)]
         if cancelled:
             detail = ", ".join(f"{call.intent.name} ({call.intent.id})" for call in cancelled)
-            self._outbox.rule(Ruling(intent, "cancelling", detail=detail))
+            self._effects.rule(Ruling(intent, "cancelling", detail=detail))
         else:
             problem = "has no stop service" if calls else "is running nothing"
-            self._outbox.reject(intent, Rejection("invalid_intent", f"{body[:100]} {problem}"))
+            self._effects.reject(intent, Rejection("invalid_intent", f"{body[:100]} {problem}"))
 
     def void_approvals(
         self, why: Rejection, body: str | None = None, *, only_automatic: bool = False
@@ -114,7 +113,7 @@ class Dispatcher:
             intent = pending.finding.intent
             if body in (None, intent.target_body) and (intent.is_automatic or not only_automatic):
                 del self.approvals[intent.id]
-                self._outbox.reject(intent, why)
+                self._effects.reject(intent, why)
 
     def watch(self, now: float) -> None:
         """Deadlines, and the rules that hold while a call runs."""
@@ -138,7 +137,7 @@ class Dispatcher:
             if is_lasting and (objection := self._gate.objection_while_running(intent, facts)):
                 self._calls.stop_body(intent.target_body, objection, facts.now)
                 text = f"{intent.target_body} is stopped after {intent.name}: {objection}"
-                self._outbox.effects.append(Notice("warning", "stopped", text))
+                self._effects.add(Notice("warning", "stopped", text))
 
     def _facts(self, now: float) -> Facts:
         return Facts(now, self._world.bodies, self._world.state(now), self.goal, self.stopped)
@@ -148,16 +147,16 @@ class Dispatcher:
         for pending in self.approvals.values():
             if _is_copy(intent, pending.finding.intent):
                 detail = f"{intent.name} already awaits approval, as {pending.finding.intent.id}"
-                return self._outbox.reject(intent, Rejection("body_busy", detail))
+                return self._effects.reject(intent, Rejection("body_busy", detail))
         if len(self.approvals) >= MAX_PENDING_APPROVALS:
             detail = f"{MAX_PENDING_APPROVALS} approvals are pending, which is the limit"
-            return self._outbox.reject(intent, Rejection("rate_limited", detail))
+            return self._effects.reject(intent, Rejection("rate_limited", detail))
         timeout_s, ticket = finding.approval_timeout_s, next(self._tickets)
         self.approvals[intent.id] = PendingApproval(finding, now + timeout_s, ticket, note)
         if finding.approver == "hook":
-            self._outbox.effects.append(AskHooks(ticket, intent))
+            self._effects.add(AskHooks(ticket, intent))
         detail = f"the {finding.approver} has {timeout_s:g} s to answer"
-        return self._outbox.rule(Ruling(intent, "awaiting_approval", detail=detail), finding)
+        return self._effects.rule(Ruling(intent, "awaiting_approval", detail=detail), finding)
 
     def _settle(self, pending: PendingApproval, answer: Intent | str, now: float) -> Ruling:
         finding = pending.finding
@@ -165,9 +164,9 @@ class Dispatcher:
         del self.approvals[intent.id]
         if now >= pending.expires_at:
             detail = f"the {finding.approver} gave no answer in {finding.approval_timeout_s:g} s"
-            return self._outbox.reject(intent, Rejection("approval_expired", detail))
+            return self._effects.reject(intent, Rejection("approval_expired", detail))
         if isinstance(answer, str):
-            return self._outbox.reject(intent, Rejection("approval_rejected", answer))
+            return self._effects.reject(intent, Rejection("approval_rejected", answer))
         assert finding.approver
         # An approval is of one exact intent, so an edit voids the other approver's.
         earlier = finding.facts.approved if answer == intent else frozenset()

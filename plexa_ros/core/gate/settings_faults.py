@@ -18,21 +18,21 @@ class Fault(NamedTuple):
     awaits: str = ""  # a body, or a pattern of bodies, whose joining may put it right
 
 
-def audit(
+def find_faults(
     settings: Settings,
     bodies: Mapping[str, KnownBody],
     state: States,
     brain_conditions: Iterable[Condition] = (),
 ) -> list[Fault]:
-    auditor = _Auditor(Vetting(settings, bodies), state)
-    found = [("allowed_tools", auditor.pattern(pattern)) for pattern in settings.allowed_tools]
-    found += [(f"safety {rule.label}", auditor.rule(rule)) for rule in settings.safety]
-    found += [(f"approval for {rule.tool}", auditor.rule(rule)) for rule in settings.approval]
-    found += [(f"condition {c.text!r}", auditor.brain_condition(c)) for c in brain_conditions]
+    finder = _FaultFinder(Vetting(settings, bodies), state)
+    found = [("allowed_tools", finder.pattern(pattern)) for pattern in settings.allowed_tools]
+    found += [(f"safety {rule.label}", finder.rule(rule)) for rule in settings.safety]
+    found += [(f"approval for {rule.tool}", finder.rule(rule)) for rule in settings.approval]
+    found += [(f"condition {c.text!r}", finder.brain_condition(c)) for c in brain_conditions]
     for link in settings.links:
-        found += [("links", auditor.body(link.from_body)), ("links", auditor.body(link.to_body))]
+        found += [("links", finder.body(link.from_body)), ("links", finder.body(link.to_body))]
     for key in settings.field_max_age_s:
-        found.append(("field_max_age_s", auditor.field(*key.split(".", 1))))
+        found.append(("field_max_age_s", finder.field(*key.split(".", 1))))
     faults = (Fault(f"{where}: {f.text}", f.awaits) for where, each in found for f in each)
     return list(dict.fromkeys(faults))
 
@@ -44,7 +44,7 @@ def absence(name: str, bodies: Iterable[str], listed: Iterable[str]) -> str:
     return f"there is no body {name[:100]!r}{did_you_mean(name, bodies)}"
 
 
-class _Auditor:
+class _FaultFinder:
     def __init__(self, vetting: Vetting, state: States) -> None:
         self._vetting = vetting
         self._coverage = vetting.coverage
@@ -106,3 +106,6 @@ class _Auditor:
 
     def _awaits_any(self, pattern: str) -> bool:
         return not self._names or bool(matching(self._coverage.awaited, pattern))
+
+
+audit = find_faults

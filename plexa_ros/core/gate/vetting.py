@@ -1,6 +1,6 @@
 """Whether each safety and approval rule can work on the bodies as they are.
 
-The gate and the audit both ask here, so `plexa check` and a running Space agree.
+The gate and `find_faults` both ask here, so `plexa check` and a running Space agree.
 """
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping

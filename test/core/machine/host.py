@@ -92,8 +92,10 @@ class Host:
     def report(self, call_id, status):
         call = self.oracle.calls[call_id]
         call.reported.add(status)
+        if status == "running" and call.command.name == "base.drive":
+            self.oracle.lasting_drive = None  # this one takes its place
         call.holds_body &= status in ("running", "unknown", "nonsense")
-        self.reactor.calls.report(call_id, call.command.body, status, "", "", self.now)
+        self.reactor.call_reported(call_id, call.command.body, status, "", "", self.now)
         self.perform()
 
     @property
@@ -141,10 +143,9 @@ class Host:
             after_judging()
         for effect in batch:
             match effect:
-                case effects.AskBrain(intent_id):
-                    self.questions.append(intent_id)
-                    self.lookups[-1].intent_id = intent_id
-                case effects.Answered(intent_id, prompt=None):
+                case effects.AskBrain(question_id):
+                    self.questions.append(question_id)
+                case effects.Answered([intent_id]):  # no look-up is made while a question is open
                     self.lookups[-1].intent_id = intent_id
                 case effects.AskHooks():
                     self.hook_requests.append(effect)

@@ -78,9 +78,9 @@ class ReactorMachine(Host):
         if not ago and not self.oracle.questions.is_open:
             self.pass_time(_TICK_S)
         if self.questions:
-            intent_id = _recent(self.questions, ago)
-            self.oracle.replied(intent_id, decision, as_command(decision))
-            self.reactor.decider.answered(intent_id, answer, self.now)
+            question_id = _recent(self.questions, ago)
+            self.oracle.replied(question_id, decision, as_command(decision))
+            self.reactor.brain_answered(question_id, answer, self.now)
             self.perform()
             self.take_owed_decision()
         elif str(choice) not in _NO_DECISION:
@@ -184,22 +184,23 @@ class ReactorMachine(Host):
             self.operator_submits(scene.PLAIN_CALLS[2 * ago])
             return
         call_id = _recent(list(self.oracle.calls), ago)
-        call, calls = self.oracle.calls[call_id], self.reactor.calls
+        call, reactor = self.oracle.calls[call_id], self.reactor
         body = call.command.body
         REACHED["answer after the result"] += bool(call.result)
         if what == "stop" and body in self.oracle.body_stops:
             self.oracle.body_stops.remove(body)
-            calls.body_stop_confirmed(body)
+            self.oracle.stop_sent_at.pop(body, None)
+            reactor.body_stop_confirmed(body)
         elif what == "impostor":
-            calls.report(call_id, "ghost", "succeeded", "", "", self.now)
+            reactor.call_reported(call_id, "ghost", "succeeded", "", "", self.now)
         elif what == "probe" or (what == "stop" and not call.was_told_to_stop):
             for other in self.oracle.calls.values():
                 other.holds_body &= not (other.result and other.command.body == body == "lamp")
-            calls.body_answered(body, self.now)
+            reactor.body_answered_probe(body, self.now)
         elif what == "stop":
             call.reported.add("cancelled")
             call.holds_body &= not call.result
-            calls.stop_confirmed(call_id, self.now)
+            reactor.call_stop_confirmed(call_id, self.now)
         else:
             self.report(call_id, what)
         self.perform()
@@ -240,7 +241,7 @@ class ReactorMachine(Host):
         if what == "cancel call":
             for call_id, call in oracle.calls.items():
                 if not call.result and call.command.body != "lamp":
-                    reactor.dispatcher.cancel(call_id, "enough", self.now)
+                    reactor.cancel_call(call_id, "enough", self.now)
         elif what == "cancel":
             reactor.end_task(Ending(False, "cancelled"), self.now)
         elif what != "task":
@@ -258,6 +259,7 @@ class ReactorMachine(Host):
     def stop_or_resume(self, is_brief):
         if not self.oracle.is_stopped:
             self.oracle.is_stopped = True
+            self.oracle.lasting_drive = None
             self.oracle.void_all()
             self.reactor.stop("emergency stop", self.now)
             self.perform()
@@ -281,7 +283,7 @@ class ReactorMachine(Host):
             self.reactor.body_lost(body, "silent", self.now)
         elif is_well and what == "is gone":
             del oracle.nodes[body]
-            oracle.free(body)
+            oracle.forget(body)
             self.reactor.body_forgotten(body, self.now)
         else:
             is_new = node is None or what == "restarts"
@@ -304,7 +306,7 @@ class ReactorMachine(Host):
         for seconds in (5, KEPT_FOR_S, 3):  # the longest deadline, the last reaction, and a stop
             self.pass_time(seconds)
         self.oracle.check_all_ended()
-        self.oracle.questions.pending.check(self.reactor.inbox.pending())
+        self.oracle.questions.pending.check(self.reactor.view.pending_events)
 
     def _end_calls(self, status):
         for call_id, call in list(self.oracle.calls.items()):
@@ -326,7 +328,7 @@ class ReactorMachine(Host):
         command = Command.of(intent.name, intent.parameters if edit is None else edit)
         self.oracle.answered(intent.id, "operator", None if answer == "no" else command)
         try:
-            self.reactor.dispatcher.operator_answered(intent.id, answer != "no", edit, self.now)
+            self.reactor.operator_answered(intent.id, answer != "no", edit, self.now)
         except DataError:
             REACHED["answer refused"] += 1
         self.perform()
@@ -343,7 +345,7 @@ class ReactorMachine(Host):
             command = None if answer == "no" else Command.of(intent.name, intent.parameters)
             self.oracle.answered(intent.id, "hook", command)
         verdict = "denied" if answer == "no" else intent
-        self.reactor.dispatcher.hooks_answered(request.ticket, verdict, self.now)
+        self.reactor.hooks_answered(request.ticket, verdict, self.now)
         self.perform()
 
 

@@ -55,17 +55,22 @@ MUTATIONS = {
         "late approval": ("if now >= pending.expires_at:", "if answer == '':"),
         "approval expires": ("if now >= p.expires_at]", "if False]"),
         "edit voids approval": ("if answer == intent else", "if True else"),
+        "lasting calls are watched": ("self._watch_lasting_calls(facts)", "pass"),
+        "lasting calls need a cause": (
+            "if is_lasting and (objection := ",
+            "if (objection := 'x' or ",
+        ),
         "copies": ("if _is_copy(intent, pending.finding.intent):", "if False:"),
     },
     "deciding/decider.py": {
-        "reply's id": (" or flight.intent_id != intent_id", ""),
+        "reply's id": (" or flight.question_id != question_id", ""),
         "reply's age": ("if age > self._max_age_s:", "if False:"),
         "CRITICAL voids": ("if is_news and", "if False and"),
         "no starving": (" and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW", ""),
         "unshown events stay": ("decision, prompt.events,", "decision, situation.events,"),
         "an ended call voids": ("flight.ended_on.add(body)", "pass"),
         "a silent end voids": ("flight.note_silent_endings(self._calls.running(now))", "pass"),
-        "an end voids approvals": ("self._dispatcher.void_approvals(", "(lambda *_, **__: None)("),
+        "an end voids approvals": ("self._dispatcher.void_approvals(why, body,", "dict("),
         "an operator's approval stays": ("only_automatic=True", "only_automatic=False"),
         "hopeless question ends": ("if flight.can_command_nothing() and", "if False and"),
         "hopeful question stays": ("if flight.can_command_nothing() and", "if"),
@@ -106,7 +111,7 @@ MUTATIONS = {
         "a denial is final": (" and outcome.reason not in _APPROVERS_WORD", ""),
         "rejections are bounded": ("kept.rejections += 1", "pass"),
         "a busy body is awaited": ("elif not is_busy:", "else:"),
-        "waiting keeps the event": ("if k and k.busy_body in busy", "if False"),
+        "waiting keeps the event": ("if k and is_busy(k.busy_body)", "if False"),
         "no second reaction": ("if is_busy and any(", "if False and any("),
         "a repeat is kept longer": (" and earlier.event.count == event.count", ""),
     },
@@ -116,29 +121,41 @@ MUTATIONS = {
         "no rule runs twice": (" and not is_under_way", ""),
     },
     "reactor.py": {
-        "stop voids": ('self._void_pending(Rejection("stopped", reason))', "pass"),
+        "stop voids": (
+            'self._decider.void_question_and_approvals(Rejection("stopped", reason))',
+            "pass",
+        ),
         "state settles": ("if self._settling.bodies_behind(now) and", "if False and"),
-        "stop cancels": ("self.calls.cancel(call, reason, now)", "pass"),
-        "goal voids": ('self._void_pending(Rejection("stale", "the goal changed"))', "pass"),
-        "restart voids": ("self.dispatcher.void_approvals(why, name)", "pass"),
+        "stop cancels": ("self._calls.cancel(call, reason, now)", "pass"),
+        "restart voids": ("self._dispatcher.void_approvals(why, name)", "pass"),
+    },
+    "deciding/goals.py": {
+        "goal voids": ("self._decider.void_question_and_approvals(", "(lambda _: None)(")
+    },
+    "gate/busy.py": {
+        "one exclusive call": ("if needs_body else", "if False else"),
+        "concurrent calls share": ("if needs_body else", "if True else"),
     },
     "gate/calls.py": {
         "sent once": (
             "self._calls[intent.id] = SentCall(",
-            "self._outbox.effects.append("
+            "self._effects.add("
             "Dispatch(intent, body.instance_id, 1)); self._calls[intent.id] = SentCall(",
         ),
-        "unknown stays busy": (
-            "if call.is_unknown:\n                return",
-            "if False:\n                return",
-        ),
+        "unknown stays busy": ("in calls if call.is_unknown)", "in calls if False)"),
         "unknown is stopped": ("if call.body.stoppable:\n", "if False:\n"),
         "one result": (
-            "if not call.is_unknown:\n            self._outbox",
-            "if True:\n            self._outbox",
+            "if not call.is_unknown:\n            self._effects",
+            "if True:\n            self._effects",
         ),
         "call's deadline": ("elif now < call.deadline:", "elif True:"),
         "result's sender": (' or body not in ("", call.intent.target_body)', ""),
+        "a quick call lasts": ("self.lasting[_kind_of(call.intent)] = call.intent", "pass"),
+        "a body's stop is repeated": ("if now - sent_at >= _STOP_AGAIN_S:", "if False:"),
+        "a confirmed stop ends": (
+            "-> None:\n        self._body_stops.pop(body, None)",
+            "-> None:\n        pass",
+        ),
         "restart ends calls": ("self._lose(call, why, now)", "pass"),
     },
     "state.py": {

@@ -9,6 +9,7 @@ from test.core.machine.questions import Questions
 from test.core.machine.truth import REACHED, Command, SentCall, Truth
 
 _APPROVAL_TIMEOUT_S = {"hook": 3, "operator": 2}
+_STOP_AGAIN_S = 1
 
 
 @dataclass
@@ -39,6 +40,8 @@ class Oracle(Truth):
         self.ruled = {}  # the last verdict of each intent
         self.edited = set()
         self.body_stops = set()  # the bodies that may be stopped as a whole
+        self.stop_sent_at = {}  # for each of those that has not confirmed its stop
+        self.lasting_drive = None  # it succeeded at once, so the base may still be moving
         self._steps = set()  # the intents that may count as steps of the task
         self._ticket = None
 
@@ -54,14 +57,20 @@ class Oracle(Truth):
         for call in self.calls.values():
             call.holds_body &= call.command.body != body
 
+    def forget(self, body):
+        self.free(body)
+        self.stop_sent_at.pop(body, None)
+        if body == "base":
+            self.lasting_drive = None
+
     def change_goal(self, goal):
         self.goal = goal
         self._steps.clear()
         self.questions.task_bodies.clear()
         self.void_all()
 
-    def replied(self, intent_id, decision, command):
-        if self.questions.replied(intent_id, decision):
+    def replied(self, question_id, decision, command):
+        if self.questions.replied(question_id, decision):
             self.proposal = command and Proposal(command, "model")
 
     def answered(self, intent_id, approver, command):
@@ -96,12 +105,14 @@ class Oracle(Truth):
                     self.calls[call_id].was_told_to_stop = True
                 case effects.AskHooks(ticket):
                     self._ticket = ticket
-                case effects.AskBrain(intent_id, question):
-                    self.questions.ask(intent_id, question)
-                case effects.Answered(intent_id, situation, None):
+                case effects.AskBrain(question_id, question):
+                    self.questions.ask(question_id, question)
+                case effects.Answered([intent_id], situation, None):
                     self._decided_at_once(intent_id, situation)
-                case effects.AbandonQuestion():
-                    self.questions.abandoned()
+                case effects.Answered([intent_id], question_id=question_id):
+                    self.questions.led_to(question_id, intent_id)
+                case effects.AbandonQuestion(question_id):
+                    self.questions.abandoned(question_id)
                 case effects.TaskStep(task_id) if task_id == self.task:
                     step = effect.step
                 case effects.TaskEnded(task_id) if task_id == self.task:
@@ -121,6 +132,10 @@ class Oracle(Truth):
             if not call.result and not self.may_go_on(call.command):
                 assert call.was_told_to_stop, "a call goes on against its `during` rule"
                 REACHED["call cancelled by its rule"] += 1
+        if drive := self.lasting_drive:
+            assert self.may_go_on(drive), "a body moves on against its `during` rule"
+        for sent_at in self.stop_sent_at.values():
+            assert self.now - sent_at < _STOP_AGAIN_S, "an unconfirmed stop is not repeated"
         assert all(self.now < w.expires_at for w in self.waiting.values()), "approval never expires"
 
     def check_worked(self, intent_id):
@@ -202,6 +217,9 @@ class Oracle(Truth):
             assert status in call.reported, f"the body never said {status}"
             call.holds_body = False
         REACHED[f"result: {status}"] += 1
+        is_quick = status == "succeeded" and "running" not in call.reported
+        if is_quick and call.command.name == "base.drive" and not self.is_stopped:
+            self.lasting_drive = call.command
         body = call.command.body
         self.questions.call_ended(body)
         for intent_id in self._waiting_for(body):
@@ -226,6 +244,11 @@ class Oracle(Truth):
             self.body_stops.add(body)
         assert body in self.body_stops, "a body was stopped for no reason"
         REACHED["stop of a whole body"] += 1
+        REACHED["stop of a whole body is repeated"] += body in self.stop_sent_at
+        self.stop_sent_at[body] = self.now
+        if body == "base" and self.lasting_drive:
+            self.lasting_drive = None
+            REACHED["stop after a call that ended at once"] += 1
 
     def _waiting_for(self, body):
         return [i for i, w in self.waiting.items() if w.proposal.command.body == body]

@@ -32,6 +32,8 @@ class Questions:
         self._overtaken = 0  # in a row
         self._given_up = self._misfits = 0  # since the last reply that counted
         self._verdicts_owed = {}  # whether each reply is void
+        self._question_ids = set()
+        self._reply = None  # until the reactor gives its intent an id
         self.pending = Pending(truth)
         self.asked = None
         self._ended_at = {}
@@ -84,7 +86,9 @@ class Questions:
         assert self._is_wanted(), "a model or its memory is asked with nothing to decide"
         REACHED["decision with no goal"] += self._has_model and not self._truth.goal
 
-    def ask(self, intent_id, question):
+    def ask(self, question_id, question):
+        assert question_id not in self._question_ids, "two questions share an id"
+        self._question_ids.add(question_id)
         self.started(question.situation)
         prompt, kinds = question.prompt, set(+self.pending.counts)
         shown = urgent(prompt.events)
@@ -96,11 +100,12 @@ class Questions:
         bodies = {name for name, node in truth.nodes.items() if node.is_available}
         running = [call for call in truth.calls.values() if call.holds_body]
         dropped = urgent(prompt.events_dropped)
-        self.asked = Asked(intent_id, truth.now, shown, dropped, kinds, bodies, running)
+        self.asked = Asked(question_id, truth.now, shown, dropped, kinds, bodies, running)
         REACHED["question with a CRITICAL event"] += bool(critical)
         REACHED["question that cannot show them all"] += not critical <= shown.keys()
 
-    def abandoned(self):
+    def abandoned(self, question_id):
+        assert question_id == self.asked.id, "another question was given up"
         if self.is_open:
             assert self.asked.bodies <= self.asked.ended_on, "a good question was given up"
             self._given_up += 1
@@ -110,10 +115,10 @@ class Questions:
             self.owes_decision = True
             REACHED["question given up as no body is left"] += 1
 
-    def replied(self, intent_id, decision):
+    def replied(self, question_id, decision):
         """Whether it counts. `decision` is None for an error or prose."""
         asked = self.asked
-        if not self.is_open or asked.id != intent_id:
+        if not self.is_open or asked.id != question_id:
             REACHED["reply to a void question"] += 1
             return False
         self.asked, self._overtaken = None, 0
@@ -121,7 +126,7 @@ class Questions:
         if decision is None:
             return False
         why = "too old" if is_late else self._misfit(asked, decision)
-        self._verdicts_owed[intent_id] = bool(why)
+        self._reply = (asked, decision, bool(why))
         if why:
             self._misfits += 1
             self.owes_decision = True
@@ -129,12 +134,20 @@ class Questions:
             return False
         self._given_up = self._misfits = 0
         REACHED["reply outlasts the end of another body's call"] += bool(asked.ended_on)
-        if decision.tool != "look_up":
-            self.pending.drop(asked.dropped)
-            self.pending.model_decided(intent_id, decision, asked.shown)
         return True
 
+    def led_to(self, question_id, intent_id):
+        if self._reply is None:  # prose
+            return
+        (asked, decision, is_void), self._reply = self._reply, None
+        assert question_id == asked.id, "an answer is filed under another question"
+        self._verdicts_owed[intent_id] = is_void
+        if not is_void and decision.tool != "look_up":
+            self.pending.drop(asked.dropped)
+            self.pending.model_decided(intent_id, decision, asked.shown)
+
     def ruled(self, ruling):
+        assert ruling.intent.id not in self._question_ids, "an intent has a question's id"
         is_void = self._verdicts_owed.pop(ruling.intent.id, None)
         if is_void:
             assert ruling.reason == "stale", f"a void reply was taken: {ruling.verdict}"
@@ -143,6 +156,7 @@ class Questions:
         self.pending.ruled(ruling)
 
     def check_after_batch(self):
+        assert self._reply is None, "a reply was not heard"
         self._was_alarmed |= bool(+self.pending.counts)
         if self.is_open and not self._misfits:
             assert not self.asked.bodies <= self.asked.ended_on, "a hopeless question goes on"
