@@ -1,5 +1,5 @@
-# Two arms carry a tray. A slip goes straight to the other arm, which tightens at once;
-# the brain renews the slipping grip at its next decision.
+# Two arms carry a tray. When one slips, a link tells the other arm, which tightens its grip at once.
+# The brain renews the grip of the slipping arm at its next decision.
 name: arms
 goal: Keep both arms gripping the tray, with 8 to 12 N each.
 brain_interval_ms: 1000

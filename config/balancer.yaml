@@ -1,12 +1,12 @@
-# A cart balances a pole by itself. The brain decides where it goes, and how to answer a gust.
+# A cart balances a pole by itself. The brain decides where it goes, and how to react to a gust.
 name: balancer
 goal: Patrol between -1 m and 1 m. After a gust, hold still until the pole is steady.
 brain_interval_ms: 2000
 
-# These rules need no model. For one, add brain:=ollama model:=llama3.2 to the command.
+# These rules need no model. To use a model, add brain:=ollama model:=llama3.2 to the command.
 brain:
   provider: rules
-  rules: # the first that matches, and can run, decides
+  rules: # The first rule that matches and can run decides.
     - when: state.cartpole.fallen
       tool: cartpole.reset
       rationale: The pole is down.
@@ -34,7 +34,8 @@ safety:
     tool: cartpole.apply_force
     require: abs(state.cartpole.pole_angle) < 0.2
 
-# A model's decisions are reused once they have proved themselves. Rules are as quick as memory.
+# Memory reuses a model's decisions once it has shown that it would decide the same.
+# It is off for the rules brain, which is already as fast as memory.
 memory: {max_error: 0.05, with_rules_brain: false}
 
 bodies:

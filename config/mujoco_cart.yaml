@@ -1,4 +1,4 @@
-# A simulator behind HTTP as a body. Start it first:
+# This file uses a simulator with an HTTP server as a body. Start the simulator first:
 #   python -m plexa_ros.examples.mujoco_cart
 name: mujoco_cart
 goal: Travel back and forth between x = -1 and x = 1. Reset the pole if it falls.
@@ -26,5 +26,5 @@ safety:
 
 bodies:
   cart:
-    http: http://127.0.0.1:8002  # its tools come from /discover
+    http: http://127.0.0.1:8002  # The server lists its tools at /discover.
     stop: {tool: hold}

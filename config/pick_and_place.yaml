@@ -1,12 +1,12 @@
-# A task of several steps, in which the first grasp slips.
+# Three bodies do a task of several steps. The first grasp slips, and the rules try again.
 name: pick_and_place
 goal: put the red block in the box
 brain_interval_ms: 1000
 
-# These rules need no model. For one, add brain:=ollama model:=llama3.2 to the command.
+# These rules need no model. To use a model, add brain:=ollama model:=llama3.2 to the command.
 brain:
   provider: rules
-  rules: # the first that matches decides; one whose body is busy is passed over
+  rules: # The first rule that matches decides. A rule is skipped while its body is busy.
     - when: state.camera.red_block == "box"
       action: finish
       rationale: The red block is in the box.

@@ -1,10 +1,11 @@
-# The example rover, driven through this file alone. Start it first:
+# This file drives the example rover through its topics, service and action. Start the rover first:
 #   python -m plexa_ros.examples.rover
 name: rover
 goal: Patrol between the dock and the gate, and keep off the walls.
 
+# These rules need no model. To use a model, add brain:=ollama model:=llama3.2 to the command.
 brain:
-  provider: rules  # needs no model; for an LLM add brain:=ollama model:=llama3.2
+  provider: rules
   rules:
     - when: state.base.front_m < 0.4
       tool: base.drive
@@ -25,7 +26,7 @@ approval:
 bodies:
   base:
     description: A rover in a yard 6 m square, whose centre is x 0, y 0.
-    frame: base_link  # of the arcs and sectors below
+    frame: base_link  # The arcs and sectors below are in this frame.
     state:
       front_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: min, arc_deg: [-30, 30]}
       clear_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: sectors}
@@ -35,14 +36,14 @@ bodies:
         when: state.base.front_m < 0.4
         until: state.base.front_m > 0.5
         priority: CRITICAL
-        stop: true  # at once, in the body, whatever the brain is doing
+        stop: true  # The body stops at once, without waiting for the brain.
     tools:
       drive:
         description: Drive straight. A negative speed reverses.
         parameters:
           speed: {type: number, min: -0.5, max: 0.5, description: m/s}
           seconds: {type: number, min: 0, max: 10}
-        despite: [obstacle]  # so that it can back away
+        despite: [obstacle]  # The robot must be able to back away from an obstacle.
         require: >-
           state.base.front_m > 0.4 if args.speed > 0 else state.base.clear_m.back > 0.4
         publish:

@@ -1,8 +1,11 @@
-# A ros2_control arm (joint_trajectory_controller) and gripper (parallel_gripper_controller).
-# Needs control_msgs. A trajectory controller checks no collisions: name only poses between
-# which every straight move in joint space is safe.
+# This file is for a ros2_control arm (joint_trajectory_controller) and gripper
+# (parallel_gripper_controller). It needs control_msgs.
+# A trajectory controller does not check for collisions. Make sure that a straight move in joint
+# space is safe between any two of the poses that you name.
 name: arm_and_gripper
-brain: {provider: rules, rules: []}  # for an LLM: {provider: ollama, model: llama3.2}
+# This brain does nothing. To use a model, write {provider: ollama, model: llama3.2},
+# and add a `goal` or give it a task with `plexa do`.
+brain: {provider: rules, rules: []}
 
 bodies:
   arm:
@@ -13,12 +16,12 @@ bodies:
         type: sensor_msgs/msg/JointState
         reduce: joints
         joints: &arm_joints [joint_1, joint_2, joint_3, joint_4, joint_5, joint_6]
-    tools:  # a stop cancels the goal, and the controller holds its position
+    tools:  # A stop cancels the goal, and the controller then holds its position.
       move_to:
         description: Move to a named pose.
         parameters:
           pose:
-            values:  # radians, in the order of the joints above
+            values:  # These are in radians, in the order of the joints above.
               home: [0, 0, 0, 0, 0, 0]
               ready: [0, -0.5, 0.5, 0, 0.5, 0]
           seconds: {type: number, min: 3, max: 20, default: 5}
@@ -46,9 +49,10 @@ bodies:
         timeout_s: 10
         parameters:
           to:
-            values: {open: 0.04, closed: 0}  # the finger joint's position
+            values: {open: 0.04, closed: 0}  # These are positions of the finger joint.
         # Fingers that close on an object stall. The controller then aborts the goal, unless
-        # its allow_stalling is set. Either way that is a grasp; a stall while opening is not.
+        # its allow_stalling is set. In both cases the grasp has succeeded.
+        # A stall while the fingers open is a failure.
         success_when: result.reached_goal or (result.stalled and args.to == 'closed')
         abort_is_success_when: result.stalled and args.to == 'closed'
         action:

@@ -1,15 +1,18 @@
-# A differential base that takes Twist on cmd_vel, with a laser and odometry.
-# Copy it, set the names, speeds and distances for your robot, and run `plexa check`.
-# The base needs a command timeout of its own: the stop here is software.
+# This file is for a differential base that takes Twist on cmd_vel and has a laser
+# and odometry. Copy it, set the names, speeds and distances of your robot, and run `plexa check`.
+# The base needs its own command timeout, because the stop in this file is only software.
 name: diff_drive
-brain: {provider: rules, rules: []}  # for an LLM: {provider: ollama, model: llama3.2}
+# This brain does nothing. To use a model, write {provider: ollama, model: llama3.2},
+# and add a `goal` or give it a task with `plexa do`.
+brain: {provider: rules, rules: []}
 
 bodies:
   base:
     description: A wheeled base.
     # TF gives the laser's mount. Distances count from the origin of this frame, so each limit
-    # below must be more than the robot's own length from there to its bumper.
+    # below must be more than the distance from that origin to the robot's bumper.
     frame: base_link
+    # If the laser sends `inf` or 0 in open space, see `no_return` in docs/sensors.md.
     state:
       front_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: min, arc_deg: [-30, 30]}
       clear_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: sectors}
@@ -26,7 +29,7 @@ bodies:
         parameters:
           speed: {type: number, min: -0.1, max: 0.2, description: m/s}
           seconds: {type: number, min: 0, max: 5}
-        despite: [obstacle]  # so that it can back away
+        despite: [obstacle]  # The robot must be able to back away from an obstacle.
         require: >-
           state.base.front_m > 0.4 if args.speed > 0 else state.base.clear_m.back > 0.4
         publish:

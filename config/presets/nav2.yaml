@@ -1,22 +1,24 @@
-# Nav2's NavigateToPose, with named places. Needs nav2_msgs.
+# This file sends a robot to named places with Nav2's NavigateToPose. It needs nav2_msgs.
 name: nav2
-brain: {provider: rules, rules: []}  # for an LLM: {provider: ollama, model: llama3.2}
+# This brain does nothing. To use a model, write {provider: ollama, model: llama3.2},
+# and add a `goal` or give it a task with `plexa do`.
+brain: {provider: rules, rules: []}
 
 approval:
-  - tool: nav.go_to_pose  # a place that nobody has named
+  - tool: nav.go_to_pose  # An operator must approve any place that is not named below.
 
 bodies:
   nav:
     description: A robot that plans its own way around a map.
     state:
       pose: {tf: {from: map, to: base_link}}
-    tools:  # a stop cancels the goal, and Nav2 brings the base to rest
+    tools:  # A stop cancels the goal, and Nav2 then brings the base to rest.
       go_to:
         description: Drive to a named place.
         timeout_s: 600
         parameters:
           place:
-            values:  # in the map frame: metres and radians
+            values:  # These are in the map frame, in metres and radians.
               dock: {x: 0, y: 0, yaw: 0}
               door: {x: 2, y: 0.5, yaw: 1.57}
         action:

@@ -1,8 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Least privilege for config/balancer.yaml. UNTRIED with DDS Security: see docs/safety.md. -->
+<!-- Gives each process of config/balancer.yaml only the rights that it needs.
+     It is NOT TESTED with DDS Security. See docs/safety.md. -->
 <policy version="0.2.0">
   <enclaves>
-    <!-- The only one that may call a tool, or publish the heartbeat. -->
+    <!-- Only the Space may call a tool, or publish the heartbeat. -->
     <enclave path="/balancer/space">
       <profiles>
         <profile ns="/" node="space">
@@ -54,7 +55,7 @@
         </profile>
       </profiles>
     </enclave>
-    <!-- It cannot propose, approve or resume. -->
+    <!-- The bodies cannot propose a call, approve one, or resume after a stop. -->
     <enclave path="/balancer/bodies">
       <profiles>
         <profile ns="/" node="cartpole_host">
@@ -87,7 +88,7 @@
         </profile>
       </profiles>
     </enclave>
-    <!-- The plexa command. It reaches a body only to stop it. -->
+    <!-- This is for the plexa command. It may contact a body only to stop it. -->
     <enclave path="/balancer/operator">
       <profiles>
         <profile ns="/" node="_plexa_*">
