@@ -1,4 +1,4 @@
-"""A Space and the bodies of its file, as two processes: the bodies outlive the Space, and stop."""
+"""A Space and the bodies of its file, as two processes, so the bodies stop if the Space dies."""
 
 import os
 import re
@@ -22,14 +22,14 @@ OVERRIDES = {
     "brain": "The brain's provider, such as rules or ollama.",
     "model": "The brain's model.",
     "base_url": "The address of the brain's server.",
-    "dry_run": "Run all but the dispatch.",
+    "dry_run": "If true, calls are decided and checked, but not sent to the bodies.",
     "goal": "The standing goal.",
-    "brain_interval_ms": "Time between decisions.",
-    "token_budget": "Most tokens in a prompt.",
-    "max_decision_age_s": "Oldest reply that may run.",
-    "state_max_age_s": "Age past which a state field is stale.",
-    "tick_hz": "Tick rate of the bodies in the file.",
-    "localhost_only": "Keep to this machine. If false, the environment decides.",
+    "brain_interval_ms": "The time between two decisions, in milliseconds.",
+    "token_budget": "The largest number of tokens in a prompt.",
+    "max_decision_age_s": "A reply that takes longer than this many seconds is not run.",
+    "state_max_age_s": "A state field that is older than this many seconds is stale.",
+    "tick_hz": "How many times a second the bodies in the file tick.",
+    "localhost_only": "If true, only this machine is reached. If false, ROS's settings decide.",
 }
 FOR_THE_BODIES_TOO = ("config", "state_max_age_s", "tick_hz", "localhost_only")
 # A robot may take 4 s to confirm its stop, so SIGTERM comes later than launch's usual 5 s.
@@ -37,7 +37,9 @@ OPTIONS = {"output": "both", "emulate_tty": True, "sigterm_timeout": "10"}
 ARGUMENTS = [
     DeclareLaunchArgument("config", description="The space file."),
     DeclareLaunchArgument("namespace", default_value="", description="The ROS namespace."),
-    DeclareLaunchArgument("use_sim_time", default_value="false", description="Follow /clock."),
+    DeclareLaunchArgument(
+        "use_sim_time", default_value="false", description="If true, the time comes from /clock."
+    ),
     DeclareLaunchArgument(
         "robot_node", default_value="", description="A Python module to run as a third node."
     ),

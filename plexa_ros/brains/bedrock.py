@@ -10,7 +10,7 @@ from plexa_ros.brains.base import Reply
 from plexa_ros.brains.protocols import Json, count, merged, turns
 from plexa_ros.brains.provider import SCHEMA, SCHEMA_REFUSAL, Provider
 from plexa_ros.brains.schema import closed_schema
-from plexa_ros.brains.supervisor import in_daemon_thread
+from plexa_ros.brains.supervisor import off_the_loop
 from plexa_ros.brains.usage import Tokens
 from plexa_ros.core import jsontext
 from plexa_ros.core.errors import BrainError, ConfigError
@@ -58,10 +58,10 @@ class BedrockBrain(Provider):
         if self.settings.api_key_env:
             super().without_key(variable)
 
-    def mend(self, status: int | None) -> str:
+    def advice(self, status: int | None) -> str:
         if status in (401, 403) and self._is_signed:
             return "check the AWS credentials, and that they may use this model"
-        return super().mend(status)
+        return super().advice(status)
 
     def adapt_schema(self, schema: Json) -> Json | None:
         return closed_schema(schema, strict=False)
@@ -70,7 +70,7 @@ class BedrockBrain(Provider):
         if not self._is_signed:
             return await super().headers(content)
         # Finding or refreshing credentials may block on a file, a process or the network.
-        credentials = await in_daemon_thread(self._current_credentials)
+        credentials = await off_the_loop(self._current_credentials)
         return self._signature(credentials, content)
 
     def request(self, prompt: Prompt, schema: Json | None, refused: frozenset[str]) -> Json:

@@ -24,13 +24,13 @@ def build_brain(settings: BrainSettings, folder: Path | None = None) -> Brain:
     try:
         kind = resolve_name(settings.provider)
         if not (isinstance(kind, type) and issubclass(kind, Brain)):
-            raise TypeError("it is no subclass of plexa_ros.Brain")
+            raise TypeError("it is not a subclass of plexa_ros.Brain")
         if kind.complete is Brain.complete and kind.answer is Brain.answer:
             raise TypeError("it needs a method complete(self, prompt)")
         brain = kind(**arguments, **settings.options)
     except Exception as error:
         raise ConfigError(
-            f"the brain {settings.provider} cannot be made: {type(error).__name__}: {error}"
+            f"the brain {settings.provider} cannot be created: {type(error).__name__}: {error}"
         ) from error
     limits = {key: given[key] for key in Limits.model_fields if key in given}
     brain.limits = brain.limits.model_copy(update=limits)

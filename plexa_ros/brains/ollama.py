@@ -76,10 +76,10 @@ class OllamaBrain(Provider):
         self._context *= 2
         return await super().complete(prompt, max_tokens)
 
-    def mend(self, status: int | None) -> str:
+    def advice(self, status: int | None) -> str:
         if status is None:
             return "start it with `ollama serve`, or check base_url"
-        return f"run `ollama pull {self.model}`" if status == 404 else super().mend(status)
+        return f"run `ollama pull {self.model}`" if status == 404 else super().advice(status)
 
     async def aclose(self) -> None:
         """Lets the model unload after Ollama's usual five minutes."""

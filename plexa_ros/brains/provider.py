@@ -1,4 +1,4 @@
-"""What the providers share: keys, the request, and errors that name their mend."""
+"""What the providers share: keys, the request, and errors that say what to do."""
 
 import asyncio
 import logging
@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from plexa_ros.brains.base import Brain, Reply
 from plexa_ros.brains.protocols import Json
-from plexa_ros.brains.retry import is_passing, retry_after_s, with_retries
+from plexa_ros.brains.retry import is_temporary, retry_after_s, with_retries
 from plexa_ros.brains.settings import ModelSettings
 from plexa_ros.brains.supervisor import BusyError
 from plexa_ros.core import jsontext
@@ -36,7 +36,7 @@ class Provider(Brain, ABC):
     default_url: ClassVar[str]
     default_model: ClassVar[str] = ""
     default_max_tokens: ClassVar[int] = 4096  # room for a model that thinks first
-    key_variables: ClassVar[Mapping[str, str]]  # by host pattern: a usual key goes nowhere else
+    key_variables: ClassVar[Mapping[str, str]]  # by host pattern: these keys go to no other host
     # What a request can do without, and how a server words its refusal.
     refusals: ClassVar[Mapping[str, str]] = {SCHEMA: SCHEMA_REFUSAL}
     path: str
@@ -82,15 +82,23 @@ class Provider(Brain, ABC):
     def without_key(self, variable: str) -> None:
         raise ConfigError(f"the {self.name} brain has no key: set {variable} in the environment")
 
-    def mend(self, status: int | None) -> str:
+    def advice(self, status: int | None) -> str:
         """What to do about an HTTP status, or about no connection."""
         if status is None:
             return "check base_url, and that the server is running"
         if status in (401, 403):
-            return "check the key and what it may use" if self._key else self._how_to_send_a_key()
+            return (
+                "check the key, and that it may use this model"
+                if self._key
+                else self._how_to_send_a_key()
+            )
         if status == 404 or 300 <= status < 400:
             return "check `model` and base_url"
-        return "it will be asked again" if is_passing(status) else "check `model` and `options`"
+        return (
+            "the request will be sent again"
+            if is_temporary(status)
+            else "check `model` and `options`"
+        )
 
     @property
     def identity(self) -> str:
@@ -112,7 +120,8 @@ class Provider(Brain, ABC):
             reply = self.read(jsontext.load_object(response.text, "the reply"))
         except (DataError, LookupError, TypeError, AttributeError, ValueError):
             raise self._error(
-                f"sent no {self.name} reply ({response.complaint})", "check base_url and provider"
+                f"sent no valid {self.name} reply ({response.complaint})",
+                "check base_url and provider",
             ) from None
         return reply
 
@@ -144,10 +153,12 @@ class Provider(Brain, ABC):
         try:
             return await with_retries(send, self.usage)
         except NoResponseError as error:
-            what = "hung up" if error.was_sent else "cannot be reached"
-            raise self._error(f"{what} ({error})", self.mend(None)) from None
+            what = "closed the connection" if error.was_sent else "cannot be reached"
+            raise self._error(f"{what} ({error})", self.advice(None)) from None
         except DataError as error:
-            raise self._error(f"said too much ({error})", "lower max_tokens") from None
+            raise self._error(
+                f"sent a reply that is too large ({error})", "lower max_tokens"
+            ) from None
 
     def _refused_for(self, prompt: Prompt) -> frozenset[str]:
         if prompt.reply_schema != self._offered_schema:
@@ -162,25 +173,28 @@ class Provider(Brain, ABC):
         # A 401 may quote a part of the key, which masking would miss.
         what = f"answered {status}" + ("" if status == 401 else f" ({complaint})")
         if status != 429 and re.search(_CONTEXT_REFUSAL, complaint, re.IGNORECASE):
-            mend = "the context is too small: lower token_budget, or give the model a larger one"
-            raise ContextError(str(self._error(what, mend)))
+            advice = (
+                "the model's context is too small; lower token_budget, or raise the context size"
+            )
+            raise ContextError(str(self._error(what, advice)))
         if status in (400, 403, 422):
             for feature, refusal in self.refusals.items():
                 if feature not in refused and re.search(refusal, complaint, re.IGNORECASE):
                     return feature
-        error = self._error(what, self.mend(status))
+        error = self._error(what, self.advice(status))
         raise BusyError(str(error), retry_after_s(response.headers))
 
     def _go_without(self, refused: frozenset[str]) -> None:
         if SCHEMA in refused - self._refused:
             logging.getLogger("plexa_ros").warning(
-                "%s refused the reply's schema, and is now asked without it", self.identity
+                "%s does not accept a schema for its reply, so it is now asked without one",
+                self.identity,
             )
         self._refused = refused
         self.usage.refused_features = tuple(sorted(refused))
 
-    def _error(self, what: str, mend: str) -> BrainError:
-        return BrainError(f"{self.identity} at {self.endpoint.url} {what}: {mend}")
+    def _error(self, what: str, advice: str) -> BrainError:
+        return BrainError(f"{self.identity} at {self.endpoint.url} {what}: {advice}")
 
     def _checked_key(self, key: str | None) -> str:
         if key is None:
@@ -193,13 +207,18 @@ class Provider(Brain, ABC):
                 self.without_key(variable)
         key = key.strip()
         if not re.fullmatch(r"[!-~]*", key):
-            raise ConfigError(f"the {self.name} key holds a space or a character that no key has")
+            raise ConfigError(
+                f"the {self.name} key has a space or another invalid character; copy it again"
+            )
         if key:
             self.endpoint.protect(key)
         return key
 
     def _how_to_send_a_key(self) -> str:
-        return f"no key is sent to {self.endpoint.host} unless api_key_env names its variable"
+        return (
+            f"no key was sent to {self.endpoint.host}; put the key in an environment variable, "
+            "and name that variable in api_key_env"
+        )
 
 
 class ContextError(BrainError):

@@ -23,7 +23,7 @@ async def with_retries(send: Callable[[], Awaitable[Response]], usage: Usage) ->
             if not error.was_sent:
                 raise
         else:
-            if not is_passing(response.status):
+            if not is_temporary(response.status):
                 return response
             wait_s = max(wait_s, retry_after_s(response.headers))
             if wait_s > _LONGEST_WAIT_S:
@@ -33,7 +33,7 @@ async def with_retries(send: Callable[[], Awaitable[Response]], usage: Usage) ->
     return await send()
 
 
-def is_passing(status: int) -> bool:
+def is_temporary(status: int) -> bool:
     return status in (408, 409, 429) or status >= 500
 
 

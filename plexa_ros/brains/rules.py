@@ -58,7 +58,7 @@ class RulesBrain(Brain):
 
 
 def _must_wait(rule: Rule, situation: Situation) -> bool:
-    """Whether a rule that cannot run now is still owed its turn."""
+    """Whether a rule that cannot run now should still run later."""
     is_under_way = any(call.does(rule.tool, rule.parameters) for call in situation.running)
     return rule.action == "call" and not is_under_way
 

@@ -37,7 +37,7 @@ class Rule(Section):
         if self.when is not None and self.when.args:
             raise ConfigError("`when` cannot use `args`: no tool has been chosen yet")
         if (self.action == "cancel") != (self.body is not None):
-            raise ConfigError("`action: cancel` and `body` go together")
+            raise ConfigError("`action: cancel` needs `body`, and no other action takes `body`")
         if self.action == "call":
             body, _, tool = self.tool.partition(".")
             if not tool:
@@ -59,7 +59,7 @@ class Prices(Section):
 
 
 class Limits(Section):
-    """What holds for every brain that asks a model."""
+    """The limits of every brain that asks a model."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
@@ -91,7 +91,7 @@ class ModelSettings(Limits):
         if isinstance(given, dict) and "api_key" in given:
             raise ConfigError(
                 "`api_key` does not belong in a file: put the key in an environment variable, "
-                "and name that in `api_key_env`"
+                "and name that variable in `api_key_env`"
             )
         return given
 
@@ -123,7 +123,9 @@ class BrainSettings(ModelSettings):
     @model_validator(mode="after")
     def _fits_the_provider(self) -> "BrainSettings":
         for key in sorted(self.given().keys() - _keys_of(self.provider)):
-            raise ConfigError(f"`{key}` means nothing to the {self.provider} brain")
+            raise ConfigError(
+                f"the {self.provider} brain has no setting `{key}`; remove it, or change `provider`"
+            )
         if not self.model and self.provider in ("openai", "anthropic", "bedrock"):
             raise ConfigError(f"the {self.provider} brain needs a `model`")
         return self

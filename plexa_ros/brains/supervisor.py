@@ -6,7 +6,6 @@ import math
 import threading
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
 from dataclasses import replace
 
 from plexa_ros.brains.base import Brain, Reply
@@ -16,6 +15,7 @@ from plexa_ros.core.errors import BrainError, Rejection
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.situation import Answer, Catalog, Prompt, Question
 from plexa_ros.core.text import printable
+from plexa_ros.system.threads import in_daemon_thread
 
 _PAUSES_S = (0, 1, 2, 4, 8, 15)  # after one failure, two in a row, and so on
 _MAX_BLOCKED_THREADS = 32
@@ -46,14 +46,16 @@ class Supervisor:
             return await self._ask(question)
         if self._probe is None or self._probe.done():
             if self._failures:
-                # Out of the decision's way: a server that hangs would make every answer stale.
+                # In the background, since a server that hangs would make every answer stale.
                 self._probe = asyncio.ensure_future(self._try(question))
             elif first := await self._try_in_time(question):
                 return first
         try:
             answer = await fallback.answer(question)
         except BrainError as error:
-            raise BrainError(f"{self._usage.last_error}; and its fallback: {error}") from None
+            raise BrainError(
+                f"{self._usage.last_error}; its fallback failed too: {error}"
+            ) from None
         self._usage.fallback_answers += 1
         return replace(answer, prompt_tokens=0, from_fallback=True)
 
@@ -124,9 +126,13 @@ class Supervisor:
     def _check_caps(self) -> None:
         limits = self._brain.limits
         if limits.max_calls is not None and self._usage.calls >= limits.max_calls:
-            raise BrainError(f"max_calls ({limits.max_calls}) is spent: raise it, or restart")
+            raise BrainError(
+                f"max_calls ({limits.max_calls}) has been reached; raise it, or restart the Space"
+            )
         if limits.max_cost is not None and self._usage.cost >= limits.max_cost:
-            raise BrainError(f"max_cost ({limits.max_cost:g}) is spent: raise it, or restart")
+            raise BrainError(
+                f"max_cost ({limits.max_cost:g}) has been reached; raise it, or restart the Space"
+            )
 
     def _charge(self, tokens: Tokens) -> None:
         self._usage.cost += tokens.cost(self._brain.limits.prices)
@@ -165,27 +171,25 @@ class Supervisor:
         """A daemon thread for each call: a pool's threads would be waited for at exit."""
         if not self._threads.acquire(blocking=False):
             raise BrainError(f"{_MAX_BLOCKED_THREADS} calls of complete() have never returned")
-        return in_daemon_thread(work, self._threads.release)
+        return off_the_loop(work, self._threads.release)
 
 
-def in_daemon_thread(
+def off_the_loop(
     work: Callable[[], object], afterwards: Callable[[], object] = lambda: None
 ) -> Awaitable[object]:
-    future: Future[object] = Future()
-    future.set_running_or_notify_cancel()
+    """Runs code that may block. Whatever it raises becomes a BrainError."""
 
-    def run() -> None:
+    def run() -> object:
         try:
-            future.set_result(work())
-        except BrainError as error:
-            future.set_exception(error)
+            return work()
+        except BrainError:
+            raise
         except BaseException as error:
-            future.set_exception(_raised(error))
+            raise brain_raised(error) from None
         finally:
             afterwards()
 
-    threading.Thread(target=run, name="brain call", daemon=True).start()
-    return asyncio.wrap_future(future)
+    return asyncio.wrap_future(in_daemon_thread(run, "brain call"))
 
 
 async def _as_reply(complete: Complete, prompt: Prompt) -> Reply | BrainError:
@@ -194,7 +198,7 @@ async def _as_reply(complete: Complete, prompt: Prompt) -> Reply | BrainError:
     except BrainError as error:
         return error
     except (Exception, SystemExit) as error:
-        return _raised(error)
+        return brain_raised(error)
     if isinstance(reply, str):
         return Reply(reply)
     if isinstance(reply, Reply):
@@ -202,7 +206,7 @@ async def _as_reply(complete: Complete, prompt: Prompt) -> Reply | BrainError:
     return BrainError(f"complete() must return text, not {type(reply).__name__}")
 
 
-def _raised(error: BaseException) -> BrainError:
+def brain_raised(error: BaseException) -> BrainError:
     return BrainError(f"the brain raised {type(error).__name__}: {printable(str(error))}")
 
 

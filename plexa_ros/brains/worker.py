@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from plexa_ros.brains.base import Brain
+from plexa_ros.brains.supervisor import brain_raised
 from plexa_ros.core.errors import BrainError
 from plexa_ros.core.situation import Answer, Question
 
@@ -46,7 +47,7 @@ class BrainWorker:
             except BrainError as error:
                 outcome = error
             except (Exception, SystemExit) as error:
-                outcome = BrainError(f"the brain raised {type(error).__name__}: {error}")
+                outcome = brain_raised(error)
             on_done(outcome)
 
         return asyncio.run_coroutine_threadsafe(call(), self._loop).cancel

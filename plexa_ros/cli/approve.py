@@ -12,13 +12,15 @@ from plexa_ros.ros import names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", help="the request's id, as in `plexa status`")
-    parser.add_argument("words", nargs="*", metavar="name=value", help="parameters to change")
+    parser.add_argument("id", help="the id of the waiting call, as `plexa status` shows it")
+    parser.add_argument(
+        "words", nargs="*", metavar="name=value", help="parameters to change before the call runs"
+    )
     add_options(
         parser,
         "approve 3fa9c1-17",
         "approve 3fa9c1-17 speed=0.2",
-        note="The call passes the gate again, on fresh state.",
+        note="Before the call runs, the gate checks it again with the newest state.",
     )
 
 
@@ -29,7 +31,9 @@ async def run(args: argparse.Namespace, space: SpaceClient) -> int:
         world = await space.world()
         asked = next((intent_of(a) for a in space.status.approvals if a.id == args.id), None)
         if asked is None:
-            return show_answer(args.json, False, f"{args.id!r} awaits no approval")
+            return show_answer(
+                args.json, False, f"there is no call {args.id!r} that waits for approval"
+            )
         changes = read_parameters(args.words, world, asked.target_body, asked.tool)
         edit = json.dumps(asked.parameters | changes)
     reply = await space.request(names.APPROVE, id=args.id, approved=True, parameters_json=edit)

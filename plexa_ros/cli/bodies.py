@@ -13,21 +13,21 @@ _VALUE_CHARS = 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("bodies", nargs="*", metavar="BODY", help="only these")
+    parser.add_argument("bodies", nargs="*", metavar="BODY", help="show only these bodies")
     add_options(parser, "bodies", "bodies cartpole --json")
 
 
 @with_space
 async def run(args: argparse.Namespace, space: SpaceClient) -> int:
     bodies = await space.bodies(args.bodies)
-    lines = [line for name, body in bodies.items() for line in _lines(name, body)]
+    lines = [line for name, body in bodies.items() for line in _lines(space, name, body)]
     show(args.json, bodies, lines or ["no bodies"])
     return DONE
 
 
-def _lines(name: str, body: dict[str, Any]) -> Iterator[str]:
+def _lines(space: SpaceClient, name: str, body: dict[str, Any]) -> Iterator[str]:
     health = "available" if body["available"] else f"UNAVAILABLE ({body['problem']})"
-    yield f"{name}: {health}{'' if body['stoppable'] else ', no stop service'}"
+    yield f"{name}: {health}{', no way to stop' if space.cannot_stop(name, body) else ''}"
     if body["description"]:
         yield f"  {' '.join(body['description'].split())}"
     if body["tools"]:

@@ -9,7 +9,7 @@ from plexa_ros.ros import names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", help="a running call's id, as in `plexa status`")
+    parser.add_argument("id", help="the id of the running call, as `plexa status` shows it")
     add_options(parser, "cancel 3fa9c1-17")
 
 

@@ -9,9 +9,13 @@ from plexa_ros.cli.scan import add_wait_option
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="the space file")
-    parser.add_argument("--offline", action="store_true", help="do not look at the live graph")
+    parser.add_argument(
+        "--offline", action="store_true", help="check only the file, not the running robot"
+    )
     add_wait_option(parser)
-    parser.epilog = "It starts no body, and calls no tool.\n\nexample:\n  plexa check robot.yaml"
+    parser.epilog = (
+        "This command starts no body and calls no tool.\n\nexample:\n  plexa check robot.yaml"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

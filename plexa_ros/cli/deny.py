@@ -9,7 +9,7 @@ from plexa_ros.ros import names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", help="the request's id, as in `plexa status`")
+    parser.add_argument("id", help="the id of the waiting call, as `plexa status` shows it")
     add_options(parser, "deny 3fa9c1-17")
 
 

@@ -1,12 +1,13 @@
-"""plexa estop. It imports as little as it can."""
+"""plexa estop. It imports as little as it can, so that it starts fast."""
 
 import argparse
 import asyncio
 import sys
+from collections.abc import Iterator
 
 from plexa_ros.cli.output import DONE, NO_SPACE, REFUSED, show
 from plexa_ros.cli.remote import Interruption, add_options
-from plexa_ros.client.estop import emergency_stop
+from plexa_ros.client.estop import StopReport, emergency_stop
 from plexa_ros.client.node import open_client_node
 from plexa_ros.system.output import output_that_never_waits
 
@@ -20,8 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser,
         "estop",
         "estop --namespace robot1",
-        note="If no Space answers, it calls every body's stop itself.\n"
-        "It exits with 1 if a body does not confirm, and with 3 if it finds no Space and no body.",
+        note="If no Space answers, this command stops each body that it finds directly.\n"
+        "The exit code is 1 if a body does not confirm its stop, and 3 if neither a Space\n"
+        "nor a body is found.",
         wait_s=_WAIT_S,
     )
 
@@ -35,8 +37,21 @@ async def _stop(args: argparse.Namespace) -> int:
     Interruption()  # a stop runs to its end, whatever keys are hit in the hurry
     with open_client_node(args.namespace) as node:
         report = await emergency_stop(node, args.wait, lambda: print(_DELAY, file=sys.stderr))
-        show(args.json, vars(report), [report.message])
+        show(args.json, vars(report), [report.message, *_next_steps(report, args.namespace)])
     if report.confirmed:
         return DONE
-    is_found = report.space_answered or report.stopped or report.unconfirmed or report.unstoppable
-    return REFUSED if is_found else NO_SPACE
+    return REFUSED if report.has_found_anything else NO_SPACE
+
+
+def _next_steps(report: StopReport, namespace: str) -> Iterator[str]:
+    if report.confirmed:
+        return
+    yield "Check that the robot is at rest. If it is not, use its hardware emergency stop."
+    if report.has_found_anything:
+        option = namespace and f" --namespace {namespace}"
+        when = "" if report.space_answered else "Once the Space runs, "
+        yield f"{when}`plexa status{option}` shows which bodies have still not confirmed the stop."
+        yield (
+            "If a body or its server is gone for good, and the robot is at rest, "
+            f"`plexa release BODY{option}` ends the wait for it."
+        )

@@ -34,10 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "words",
         nargs="*",
         metavar="FILE | name:=value",
-        help="files or folders of situations (default: those shipped), and settings such as model",
+        help="files or folders of situations (default: the built-in ones), and settings such as "
+        "model:=llama3.2",
     )
-    parser.add_argument("-c", "--config", type=Path, help="the space file whose brain is asked")
-    parser.add_argument("--group", default="", help="only the situations of this group")
+    parser.add_argument("-c", "--config", type=Path, help="a space file, whose brain is measured")
+    parser.add_argument("--group", default="", help="use only the situations of this group")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -66,7 +67,9 @@ def _settings(config: Path | None, overrides: dict[str, str]) -> tuple[Settings,
         loaded = load_space_file(config, overrides)
         return loaded, loaded.brain
     if "brain" not in overrides:
-        raise ConfigError("name a brain: brain:=ollama model:=llama3.2, or --config robot.yaml")
+        raise ConfigError(
+            "name a brain, as in `brain:=ollama model:=llama3.2`, or use --config robot.yaml"
+        )
     refuse_password(overrides.get("base_url", ""))
     brain = {"provider": overrides.pop("brain")}
     brain |= {key: overrides.pop(key) for key in ("model", "base_url") if key in overrides}

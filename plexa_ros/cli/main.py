@@ -13,27 +13,27 @@ from plexa_ros.core.text import did_you_mean
 from plexa_ros.system.executable import print_error
 
 VERBS = {
-    "run": "start a Space and the bodies of its file",
-    "scan": "draft a space file from the robot on the live graph",
-    "check": "find what is wrong in a space file, also against the live graph",
+    "run": "start a Space, and the bodies that its space file lists",
+    "scan": "write a draft of a space file for the robot that is running",
+    "check": "find mistakes in a space file, and compare it with the running robot",
     "watch": "open the live console",
-    "status": "show the goal, the stop, running calls and pending approvals",
+    "status": "show the goal, the emergency stop, running calls and pending approvals",
     "bodies": "list the bodies, with their state",
     "tools": "list the tools, with their parameters",
     "goal": "show or set the standing goal",
     "do": "give the brain a task, and follow its steps",
     "call": "call one tool through the gate, and wait for its result",
     "cancel": "cancel a running call",
-    "approve": "approve a pending call",
-    "deny": "deny a pending call",
-    "estop": "stop every body, until resume",
-    "resume": "end the stop",
-    "release": "stop waiting for a body, or its server, that is gone for good",
+    "approve": "approve a call that waits for approval",
+    "deny": "deny a call that waits for approval",
+    "estop": "emergency stop: stop every body until `plexa resume`",
+    "resume": "end the emergency stop",
+    "release": "end the wait for a body or a server that is gone for good",
     "stats": "show the Space's counters",
     "prompt": "show what the brain would see now, with its token count",
     "mcp": "offer the tools to an outside agent, as an MCP server on stdio",
-    "why": "show what the brain saw and answered, each check, and the result",
-    "replay": "run a journal's decisions through the gate with other rules",
+    "why": "explain one decision: what the brain saw and said, and what happened",
+    "replay": "check the decisions in a journal again, with other safety rules",
     "memory": "list, forget or export the decisions that memory holds",
     "eval": "measure how well a brain decides, on situations with known answers",
 }
@@ -46,7 +46,11 @@ _EPILOG = """examples:
   plexa VERB --help
 
 exit codes:
-  0 done, 1 refused or failed, 2 bad input, 3 no Space answers, 4 outcome unknown"""
+  0  done
+  1  refused or failed
+  2  bad input
+  3  no Space answers
+  4  the outcome is unknown, so the call may have run"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -105,6 +109,8 @@ def _parser(prog: str, description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog, description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("-n", "--namespace", default="", help="the Space's ROS namespace")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "-n", "--namespace", default="", help="the ROS namespace of the Space (default: /)"
+    )
+    parser.add_argument("--json", action="store_true", help="print the output as JSON")
     return parser

@@ -21,7 +21,9 @@ from plexa_ros.memory.store import FORMAT, Store
 from plexa_ros.memory.topic import Topic
 from plexa_ros.system.home import home_folder
 
-_EXAMPLES = """A topic is one goal, with one set of tools and one brain.
+_EXAMPLES = """\
+Memory groups its decisions into topics, which are not ROS topics. A topic holds
+the decisions for one goal, with one set of tools and one brain.
 
 examples:
   plexa memory list robot.yaml
@@ -35,22 +37,28 @@ Log = list[tuple[float, Entry]]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
-    parser.add_argument("action", choices=("list", "forget", "export"))
+    parser.add_argument(
+        "action",
+        choices=("list", "forget", "export"),
+        help="show the topics, delete them, or print each decision as a line of JSON",
+    )
     parser.add_argument(
         "file",
         nargs="?",
         type=Path,
-        help="a memory file or a space file (default: the one in $ROS_HOME/plexa)",
+        help="a memory file or a space file (default: the only memory file in $ROS_HOME/plexa)",
     )
     parser.add_argument("--space", help="only the topics of the Space with this name")
-    parser.add_argument("--topic", help="only the topic whose id starts like this")
-    parser.add_argument("--tool", help="only topics with a decision for this body.tool or body.*")
+    parser.add_argument("--topic", help="only the topic whose id starts with this text")
+    parser.add_argument(
+        "--tool", help="only the topics with a decision that calls this body.tool or body.*"
+    )
     parser.add_argument("--all", action="store_true", help="forget every topic")
 
 
 def run(args: argparse.Namespace) -> int:
     if args.action == "forget" and not (args.all or args.space or args.topic or args.tool):
-        raise ConfigError("say what to forget: --topic, --tool, --space or --all")
+        raise ConfigError("say what to forget, with --topic, --tool, --space or --all")
     path, space = _find(args.file)
     with closing(Store(path)) as store:
         logs = _select(store, args.space or space, args.topic or "", args.tool)
@@ -73,8 +81,10 @@ def _find(file: Path | None) -> tuple[Path, str | None]:
     if file is None:
         files = sorted(home_folder().glob("*.db"))
         if len(files) != 1:
-            found = ", ".join(each.name for each in files) or "none"
-            raise ConfigError(f"name a memory file or a space file; {home_folder()} has {found}")
+            found = ", ".join(each.name for each in files) or "no memory file"
+            raise ConfigError(
+                f"name a memory file or a space file, because {home_folder()} has {found}"
+            )
         return files[0], None
     if file.suffix.lower() not in (".yaml", ".yml"):
         return file, None
@@ -161,5 +171,6 @@ def _text(topic: dict[str, Any]) -> str:
     lines.append(f"  decisions that worked: {sum(times for _, times in decisions)}")
     lines += [f"    {times:>5}  {decision}" for decision, times in decisions[:_DECISIONS_SHOWN]]
     if len(decisions) > _DECISIONS_SHOWN:
-        lines.append(f"    and {len(decisions) - _DECISIONS_SHOWN} rarer ones: see `export`")
+        rarer = len(decisions) - _DECISIONS_SHOWN
+        lines.append(f"    and {rarer} rarer ones, which `plexa memory export` prints")
     return "\n".join(printable(line) for line in lines)

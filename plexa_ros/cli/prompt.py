@@ -9,7 +9,12 @@ from plexa_ros.ros import names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_options(parser, "prompt", "prompt --json", note="It asks no model, and consumes no event.")
+    add_options(
+        parser,
+        "prompt",
+        "prompt --json",
+        note="This command does not ask the model, and pending events stay pending.",
+    )
 
 
 @with_space

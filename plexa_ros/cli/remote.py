@@ -33,7 +33,7 @@ def add_options(
 
 def seconds(text: str) -> float:
     if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is not a time above 0")
+        raise argparse.ArgumentTypeError(f"{text} is not a time above 0; give a number of seconds")
     return float(text)
 
 
@@ -61,13 +61,6 @@ class Interruption(asyncio.Event):
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
                 asyncio.get_running_loop().add_signal_handler(number, self.set)
 
-    def unless_unheard(self, tell: Callable[[], object]) -> None:
-        """Output that nobody reads any more is an interruption too."""
-        try:
-            tell()
-        except OSError:
-            self.set()
-
 
 def require_extra(module: str, extra: str) -> None:
     try:
@@ -80,4 +73,7 @@ def require_extra(module: str, extra: str) -> None:
         marker = f'extra == "{extra}"'
         listed = [each.split(";")[0] for each in requires("plexa_ros") or [] if marker in each]
         packages = " ".join(f"'{each.strip()}'" for each in listed)
-        raise ConfigError(f"this needs the extra [{extra}]: python3 -m pip install {packages}")
+        raise ConfigError(
+            f"this command needs the extra [{extra}], which is not installed. "
+            f"Run: python3 -m pip install {packages}"
+        )

@@ -13,11 +13,15 @@ from plexa_ros.spacefile import load_space_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("journal", type=Path, help="its rotated files are read too")
-    parser.add_argument("--config", type=Path, required=True, help="the space file to try")
+    parser.add_argument(
+        "journal", type=Path, help="the journal file; its older, rotated files are read too"
+    )
+    parser.add_argument(
+        "--config", type=Path, required=True, help="the space file whose rules are applied"
+    )
     parser.epilog = (
         "example:\n  plexa replay robot.jsonl --config tighter.yaml\n\n"
-        "It exits with 1 if a verdict changes. With --json it prints one object a line."
+        "The exit code is 1 if a verdict changes. With --json, each line is one JSON object."
     )
 
 

@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "overrides",
         nargs="*",
         metavar="name:=value",
-        help="a top-level setting, brain, model, base_url, namespace or use_sim_time",
+        help="replaces a top-level setting of the file, such as dry_run:=true. You can also set "
+        "brain, model, base_url, namespace and use_sim_time.",
     )
     parser.epilog = "example:\n  plexa run robot.yaml brain:=ollama model:=llama3.2"
 

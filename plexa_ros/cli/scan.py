@@ -12,16 +12,20 @@ _WAIT_S = 3.5  # a node may be seen only at its next announcement, which comes e
 
 
 def add_wait_option(parser: argparse.ArgumentParser) -> None:
-    note = f"how long to listen to the graph (default: {_WAIT_S:g})"
+    note = f"how long to look for ROS nodes (default: {_WAIT_S:g})"
     parser.add_argument("--wait", type=seconds, default=_WAIT_S, metavar="SECONDS", help=note)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", type=Path, help="a new file to write (default: print)")
-    parser.add_argument("--body", default="robot", help="the body's name (default: robot)")
+    parser.add_argument(
+        "file", nargs="?", type=Path, help="the new file to write (default: print the draft)"
+    )
+    parser.add_argument(
+        "--body", default="robot", help="the name that the body gets in the file (default: robot)"
+    )
     add_wait_option(parser)
     parser.epilog = (
-        "It sends nothing to the robot.\n\nexample:\n  plexa scan robot.yaml --body base"
+        "This command sends nothing to the robot.\n\nexample:\n  plexa scan robot.yaml --body base"
     )
 
 
@@ -40,5 +44,9 @@ def run(args: argparse.Namespace) -> int:
             file.write(text)
     except OSError as error:
         raise ConfigError(f"{args.file} was not written: {error.strerror}") from None
-    show(args.json, {"file": str(args.file)}, [f"wrote {args.file}; its tools are commented out"])
+    show(
+        args.json,
+        {"file": str(args.file)},
+        [f"wrote {args.file}. Its tools are commented out: enable those that you want."],
+    )
     return DONE

@@ -10,7 +10,12 @@ from plexa_ros.client.space import SpaceClient
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_options(parser, "stats", "stats --json", note="Only --json shows what is zero or empty.")
+    add_options(
+        parser,
+        "stats",
+        "stats --json",
+        note="Values that are zero or empty are shown only with --json.",
+    )
 
 
 @with_space

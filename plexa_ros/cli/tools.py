@@ -12,8 +12,15 @@ _BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("bodies", nargs="*", metavar="BODY", help="only the tools of these")
-    add_options(parser, "tools", "tools cartpole --json", note="--json has the whole schemas.")
+    parser.add_argument(
+        "bodies", nargs="*", metavar="BODY", help="show only the tools of these bodies"
+    )
+    add_options(
+        parser,
+        "tools",
+        "tools cartpole --json",
+        note="With --json, each tool has its whole JSON Schema.",
+    )
 
 
 @with_space

@@ -9,7 +9,7 @@ from plexa_ros.core.jsontext import load, load_object
 
 
 def read_parameters(words: Sequence[str], world: Any, body: str, tool: str) -> dict[str, Any]:
-    """From name=value words or one JSON object. What is unknown is left for the gate to name."""
+    """From name=value words or one JSON object. The gate reports any name that is unknown."""
     if words and words[0].lstrip().startswith("{"):
         return load_object(" ".join(words), "the parameters")
     offer = world["bodies"].get(body, {}).get("tools", {}).get(tool)

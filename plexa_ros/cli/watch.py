@@ -14,7 +14,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser,
         "watch",
         "watch --namespace robot1",
-        note="Keys: s or space stops, a reviews a pending approval, f folds the bodies, q quits.",
+        note="keys:\n"
+        "  s or space  emergency stop\n"
+        "  a           review a call that waits for approval\n"
+        "  f           show each body on one line, or in full\n"
+        "  q           quit",
     )
 
 
@@ -22,7 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 async def run(args: argparse.Namespace, space: SpaceClient) -> int:
     require_extra("textual", "console")
     if args.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise ConfigError("this needs a terminal (ssh -t); scripts can use `plexa status --json`")
+        raise ConfigError(
+            "the console needs a terminal. Over SSH, use `ssh -t`. "
+            "In a script, use `plexa status --json`."
+        )
     from plexa_ros.cli.console.app import Console
 
     console = Console(space)

@@ -22,8 +22,10 @@ _LINE_LIMIT = 100_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", help="an intent's id, as in the log or on plexa/intents")
-    parser.add_argument("--journal", type=Path, help="by default, the running Space's")
+    parser.add_argument("id", help="the id of the decision, as the log or plexa/intents shows it")
+    parser.add_argument(
+        "--journal", type=Path, help="the journal file to read (default: that of the running Space)"
+    )
     add_options(parser, "why 3fa9c1-17", "why 3fa9c1-17 --journal robot.jsonl")
 
 
@@ -45,16 +47,19 @@ async def _running_journal(args: argparse.Namespace, space: "SpaceClient") -> Pa
     try:
         journal = (await space.stats())["journal"]
     except NoAnswerError as error:
-        raise NoAnswerError(f"{error}; name a journal with --journal") from None
+        raise NoAnswerError(f"{error}. Without a Space, name a journal with --journal") from None
     if not journal:
         raise ConfigError("the Space keeps no journal: add `journal: {path: ...}` to its file")
     if not Path(journal["path"]).exists():
-        raise ConfigError(f"the Space's journal, {journal['path']}, is not on this machine")
+        raise ConfigError(
+            f"the Space's journal, {journal['path']}, is not on this machine. "
+            "Copy it here, and name it with --journal."
+        )
     return Path(journal["path"])
 
 
 def _story(records: Iterable[Record], intent_id: str) -> Iterator[Record]:
-    """Its records, each with what was in force then."""
+    """The intent's records, each with the system prompt or the state of its moment."""
     scene = RecordedScene()
     for record in records:
         if record["type"] != "bodies":  # reading their tools is slow, and of no use here

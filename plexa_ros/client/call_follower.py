@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from plexa_ros.client.node import until
 from plexa_ros.client.space import SpaceClient, read_json
 from plexa_ros.core.intents import Intent
 from plexa_ros.msg import Intent as IntentMessage
 from plexa_ros.msg import ToolResult
 from plexa_ros.ros import names
+from plexa_ros.system.waiting import holds_within
 
 _LOOK_S = 0.05
 _WITHDRAWN_WITHIN_S = 5.0
@@ -19,7 +19,7 @@ _WITHDRAWN_WITHIN_S = 5.0
 
 @dataclass(frozen=True, slots=True)
 class CallOutcome:
-    """`status` is the gate's verdict if the call never left the Space, and else its result."""
+    """`status` is the call's result, or the gate's verdict if the call never left the Space."""
 
     id: str
     status: str
@@ -82,7 +82,7 @@ class CallFollower:
         """Setting `withdrawn` cancels the call, or takes back its request for approval."""
         space_id = await self._ready()
         if withdrawn.is_set():
-            return CallOutcome("", "cancelled", message="withdrawn before it was sent")
+            return CallOutcome("", "cancelled", message="the call was cancelled before it was sent")
         self._followed.add(news := _News())
         try:
             reply = await self._space.send(
@@ -95,7 +95,7 @@ class CallFollower:
             )
             if reply is None:
                 return CallOutcome(
-                    "", "unknown", message="the Space gave no verdict; it may have run"
+                    "", "unknown", message="the Space did not answer, so the call may have run"
                 )
             news.id = reply.id
             news.add(CallOutcome(reply.id, reply.verdict, reply.reason, reply.detail))
@@ -107,7 +107,9 @@ class CallFollower:
     async def _ready(self) -> str:
         space_id: str = (await self._space.ready()).space_id
         count = self._space.node.rclpy_node.count_publishers
-        await until(lambda: count(names.INTENTS) and count(names.RESULTS), self._space.wait_s)
+        await holds_within(
+            lambda: count(names.INTENTS) and count(names.RESULTS), self._space.wait_s
+        )
         return space_id
 
     async def _follow(
@@ -124,7 +126,7 @@ class CallFollower:
                 on_step(told := newest)
             news.arrived.clear()
             if await self._space.has_lost(space_id) and news.newest.is_open:
-                message = "the Space went silent or restarted; the call may have run"
+                message = "the Space stopped answering or restarted, so the call may have run"
                 news.add(CallOutcome(news.id, "unknown", message=message))
                 return
             alarm = asyncio.get_running_loop().call_later(_LOOK_S, news.arrived.set)
@@ -138,10 +140,10 @@ class CallFollower:
         if not (denial and denial.ok):  # it runs, or was approved just now
             reason = f"cancelled by its caller ({intent.source})"
             if reply := await send(names.CANCEL, call_id=news.id, reason=reason):
-                refusal = "no result came" if reply.stopped else reply.message
-        if await until(lambda: not news.newest.is_open, _WITHDRAWN_WITHIN_S):
+                refusal = "it was cancelled, but no result came" if reply.stopped else reply.message
+        if await holds_within(lambda: not news.newest.is_open, _WITHDRAWN_WITHIN_S):
             return news.newest
-        return CallOutcome(news.id, "unknown", message=f"it may still be running: {refusal}")
+        return CallOutcome(news.id, "unknown", message=f"the call may still be running: {refusal}")
 
     def _on_ruling(self, ruling: Any) -> None:
         self._tell(CallOutcome(ruling.id, ruling.verdict, ruling.reason, ruling.detail))

@@ -9,17 +9,18 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from plexa_ros.client.node import ClientNode, until
+from plexa_ros.client.node import OTHER_MACHINE_HINT, ClientNode
 from plexa_ros.core.errors import StorageError
 from plexa_ros.core.stops import DIRECT_STOP, EMERGENCY_STOP, NO_WAY_TO_STOP, stop_summary
 from plexa_ros.ros import names
 from plexa_ros.ros.latch import StopLatch
+from plexa_ros.system.waiting import holds_within
 
 _HEAD_START_S = 0.25  # for the Space, before the bodies are called too
 _REPLY_S = 1.25  # the Space waits 1 s for its bodies, and each new request starts that again
 _BODY_REPLY_S = 1.0
 _TRIES = 2
-_LATCH_AFTER_S = 1.25  # before we give up, so that a Space that thaws meets the latch or our call
+_LATCH_AFTER_S = 1.25  # before we give up: a Space that wakes up finds the latch or our call
 _LOOK_S = 0.02
 
 
@@ -33,6 +34,10 @@ class StopReport:
     stopped: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
     unstoppable: list[str] = field(default_factory=list)
+
+    @property
+    def has_found_anything(self) -> bool:
+        return bool(self.space_answered or self.stopped or self.unconfirmed or self.unstoppable)
 
 
 async def emergency_stop(
@@ -54,7 +59,7 @@ async def emergency_stop(
 
 async def _ask_space(node: ClientNode, wait_s: float) -> Any:
     client = node.client(Trigger, names.ESTOP)
-    if await until(client.service_is_ready, wait_s):
+    if await holds_within(client.service_is_ready, wait_s):
         for _ in range(_TRIES):  # stopping twice does no harm, and a first reply can be lost
             if reply := await node.call(client, Trigger.Request(), _REPLY_S):
                 return reply
@@ -69,7 +74,7 @@ class _DirectStop:
         self.stops: dict[str, asyncio.Task[Any]] = {}
 
     async def sweep(self, on_delay: Callable[[], object]) -> None:
-        """Stops each body as it is discovered, until cancelled."""
+        """Stops each body as it is discovered, until this task is cancelled."""
         latch_at = time.monotonic() + _LATCH_AFTER_S
         while True:
             self._look()
@@ -92,7 +97,7 @@ class _DirectStop:
         found = stop_summary(
             *({b: said.get(b, "") for b in each} for each in (unconfirmed, unstoppable))
         )
-        if stopped:  # last, where a long list hides nothing
+        if stopped:  # last, so that a long list does not push the bad news out of view
             found.append(f"Stopped directly: {', '.join(stopped)}")
         trouble = await self.latch()
         sentences = [
@@ -101,7 +106,10 @@ class _DirectStop:
             trouble or "A Space on this machine stays stopped until `plexa resume`",
         ]
         if others := self._node.other_spaces():
-            sentences.append(f"NOT stopped: the Space in {', '.join(others)}; use --namespace")
+            sentences.append(
+                f"NOT stopped: the Space in {', '.join(others)}. To stop it, add --namespace"
+            )
+        sentences.append(OTHER_MACHINE_HINT)
         confirmed = bool(confirming) and not (unconfirmed or trouble)
         message = f"{'. '.join(sentences)}."
         return StopReport(confirmed, message, False, stopped, unconfirmed, unstoppable)

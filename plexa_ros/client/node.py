@@ -3,7 +3,6 @@
 import asyncio
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -17,19 +16,9 @@ from plexa_ros.ros.context import ros_context
 from plexa_ros.ros.discovery import kept_to_localhost, needs_localhost
 from plexa_ros.ros.loop import SERVICE_QOS
 
-_LOOK_AGAIN_S = 0.004
+OTHER_MACHINE_HINT = "A Space on another machine answers only if it has `localhost_only: false`"
 _MAX_HANDED_OVER = 64
 _STUCK_S = 1.0
-
-
-async def until(condition: Callable[[], object], within_s: float) -> bool:
-    """Polls, since rclpy's own waits for discovery sleep in steps of 0.25 s."""
-    deadline = time.monotonic() + within_s
-    while not condition():
-        if time.monotonic() >= deadline:
-            return False
-        await asyncio.sleep(_LOOK_AGAIN_S)
-    return True
 
 
 class ClientNode:
@@ -54,7 +43,7 @@ class ClientNode:
         return f"the namespace {self.rclpy_node.get_namespace()} of ROS domain {domain}"
 
     def other_spaces(self) -> list[str]:
-        """The namespaces, but for ours, in which a Space is seen."""
+        """The other namespaces in which a Space is seen."""
         suffix = f"/{names.STATUS}"
         found = {
             topic.removesuffix(suffix) or "/"

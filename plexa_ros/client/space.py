@@ -8,12 +8,13 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from plexa_ros.client.node import ClientNode, until
+from plexa_ros.client.node import OTHER_MACHINE_HINT, ClientNode
 from plexa_ros.core.errors import DataError, NoAnswerError
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.msg import SpaceStatus
 from plexa_ros.ros import names
 from plexa_ros.srv import Approve, GetStats, GetWorld, Release, Stop, SubmitIntent
+from plexa_ros.system.waiting import holds_within
 
 REPLY_S = 5.0
 SILENCE_S = 3.0
@@ -36,7 +37,9 @@ def read_json(text: str) -> Any:
 
 def sendable(text: str) -> str:
     if "\0" in text or text != text.encode(errors="replace").decode():
-        raise DataError(f"{text[:40]!a} has a NUL, or is not valid UTF-8")
+        raise DataError(
+            f"{text[:40]!a} cannot be sent: it has a NUL character, or is not valid UTF-8"
+        )
     return text
 
 
@@ -60,9 +63,16 @@ class SpaceClient:
     def is_beating(self) -> bool:
         return time.monotonic() - self._heard_at < SILENCE_S
 
+    def cannot_stop(self, name: str, body: dict[str, Any]) -> bool:
+        """Whether a body of `bodies()` lacks a stop service, or has said that it cannot stop."""
+        return not body["stoppable"] or bool(self.status and name in self.status.unstoppable)
+
     async def has_lost(self, space_id: str) -> bool:
-        """Whether that Space ended, froze or was replaced, and not we that were suspended."""
-        return not await until(lambda: self._hears(space_id), _CATCH_UP_S)
+        """Whether that Space has ended, frozen or been replaced.
+
+        It waits a moment, in case it is this process that was suspended.
+        """
+        return not await holds_within(lambda: self._hears(space_id), _CATCH_UP_S)
 
     async def ready(self) -> Any:
         """The status of a Space that answers. Raises NoAnswerError."""
@@ -74,12 +84,14 @@ class SpaceClient:
         def is_found() -> bool:
             return self.is_beating and all(client.service_is_ready() for client in clients)
 
-        if not await until(is_found, self.wait_s):
+        if not await holds_within(is_found, self.wait_s):
             raise NoAnswerError(self._absence())
         space_id, deadline = self.status.space_id, time.monotonic() + self.wait_s
         while not await self.node.call(warmer, GetStats.Request(), _WARM_AGAIN_S):
             if time.monotonic() >= deadline:
-                raise NoAnswerError(f"the Space in {self.node.place} does not answer")
+                raise NoAnswerError(
+                    f"the Space in {self.node.place} was found, but it does not answer; see its log"
+                )
         self._warm_space_id = space_id
         return self.status
 
@@ -112,7 +124,9 @@ class SpaceClient:
 
     def _answered(self, name: str, reply: Any) -> Any:
         if reply is None:
-            raise NoAnswerError(f"{name} was sent, and no answer came within {REPLY_S:g} s")
+            raise NoAnswerError(
+                f"the request to {name} was sent, but no answer came within {REPLY_S:g} s"
+            )
         return reply
 
     def _hears(self, space_id: str) -> bool:
@@ -122,9 +136,9 @@ class SpaceClient:
         self.status, self._heard_at = status, time.monotonic()
 
     def _absence(self) -> str:
-        text = f"no Space answers in {self.node.place}"
+        text = f"no Space answers in {self.node.place}. {OTHER_MACHINE_HINT}"
         if others := self.node.other_spaces():
-            return f"{text}; one runs in {', '.join(others)}: add --namespace {others[0]}"
+            return f"{text}. A Space runs in {', '.join(others)}: add --namespace {others[0]}"
         return text
 
 

@@ -9,10 +9,10 @@ from rclpy.action import ActionClient
 from unique_identifier_msgs.msg import UUID
 
 from plexa_ros.action import RunGoal
-from plexa_ros.client.node import until
 from plexa_ros.client.space import REPLY_S, SpaceClient
 from plexa_ros.core.errors import NoAnswerError
 from plexa_ros.ros import names
+from plexa_ros.system.waiting import holds_within
 
 _LOOK_S = 0.05
 _NOT_CANCELLED = "the Space did not confirm that the task is cancelled"
@@ -33,17 +33,19 @@ class TaskFollower:
         """The RunGoal.Result. While the Space lives, the task's own deadline bounds the wait."""
         space, ask = self._space, self._space.node.ask
         space_id = (await space.ready()).space_id
-        if not await until(self._client.server_is_ready, space.wait_s):
-            raise NoAnswerError(f"the Space does not serve {names.RUN_GOAL}")
+        if not await holds_within(self._client.server_is_ready, space.wait_s):
+            raise NoAnswerError(f"the Space's action {names.RUN_GOAL} was not found")
         if withdrawn.is_set():
-            return RunGoal.Result(summary="withdrawn before it was sent")
+            return RunGoal.Result(summary="the task was cancelled before it was sent")
         sent = ask(lambda: self._client.send_goal_async(goal, goal_uuid=UUID(uuid=list(self._id))))
-        handle = await _within_time(sent, "the task was sent, and the Space did not answer")
+        handle = await _within_time(sent, "the task was sent, but the Space did not answer")
         ended = asyncio.create_task(ask(handle.get_result_async))
         while not (ended.done() or withdrawn.is_set()):
             await asyncio.wait([ended], timeout=_LOOK_S)
             if await space.has_lost(space_id) and not ended.done():
-                raise NoAnswerError("the Space went silent or restarted before the task ended")
+                raise NoAnswerError(
+                    "the Space stopped answering or restarted before the task ended"
+                )
         if not ended.done():
             await _within_time(ask(handle.cancel_goal_async), _NOT_CANCELLED)
         reply = await _within_time(ended, _NOT_CANCELLED)

@@ -47,7 +47,7 @@ class Fitter:
         except (OSError, EOFError) as error:
             self._end_child()
             cause = str(error) or f"its process died, or took over {DEADLINE_S} s"
-            raise PlexaError(f"fitting failed: {cause}") from None
+            raise PlexaError(f"memory could not fit its regions: {cause}") from None
         finally:
             deadline.cancel()
         return regions

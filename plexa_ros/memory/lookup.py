@@ -46,7 +46,7 @@ class Miss:
 
 
 class MemoryLookup:
-    """Its guesses are fixed before the brain is asked, which is what makes a check honest."""
+    """Its guesses are made before the brain is asked, so that each check is a real prediction."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class MemoryLookup:
                 evidence = "the brain has never contradicted itself"
             if draw < audit_rate:
                 self._audit_weight = 1 / audit_rate
-                why = "an audit of what would have been a hit"
+                why = "an audit: memory has an answer, and the brain is asked in order to check it"
             else:
                 self.decision, self._label = decode_decision(guess.decision), guess.label
                 self._tally.hits += 1

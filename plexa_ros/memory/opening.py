@@ -32,7 +32,9 @@ def open_for_space(path: Path, space: str) -> Opened:
         store.prove_writable()
     except DiskError as error:
         opened.problem = str(error)
-        opened.troubles.append(f"{error}; what memory learns is saved once the disk takes it")
+        opened.troubles.append(
+            f"{error}; what memory learns will be saved when the disk can be written again"
+        )
     except StorageError:
         if opened.store:
             opened.store.close()

@@ -23,13 +23,15 @@ def is_value_name(feature: str) -> bool:
 def _checked_feature(feature: str) -> str:
     feature = feature.strip().removesuffix(".*")
     if not is_value_name(feature) and Condition(feature).args:
-        raise ConfigError("a feature cannot use `args`: memory looks before there is a decision")
+        raise ConfigError(
+            "a feature cannot use `args`, because memory is read before a tool is chosen"
+        )
     return feature
 
 
 def _checked_argument(name: str) -> str:
     if name.count(".") != 2:
-        raise ConfigError(f"{name!r} names no argument: write body.tool.argument")
+        raise ConfigError(f"{name!r} is not the name of an argument; write body.tool.argument")
     return name
 
 

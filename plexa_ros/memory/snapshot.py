@@ -71,7 +71,7 @@ class Features:
         for condition in self._conditions:
             truth = condition.evaluate(scope)
             if not isinstance(truth, bool):
-                raise DataError(f"the feature `{condition.text}` is unknown: {truth.why}")
+                raise DataError(f"the feature {condition.why_unmet(scope)}")
             _flatten(f"({condition.text})", truth, values)
 
 
@@ -118,7 +118,9 @@ def _parts(value: Any) -> Mapping[str, Any]:
 
 def _flatten(name: str, value: Any, values: Values) -> None:
     if len(values) >= MAX_VALUES:
-        raise DataError(f"the situation has over {MAX_VALUES} values: name some in `features`")
+        raise DataError(
+            f"the situation has over {MAX_VALUES} values; list those that matter in `features`"
+        )
     if isinstance(value, bool) or value is None:
         values[name] = dump(value)
     elif isinstance(value, (int, float)):

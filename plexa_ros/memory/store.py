@@ -154,8 +154,8 @@ class Store:
                 raise StorageError(f"{self.path} is not a memory file")
             elif (found := self._scalar("PRAGMA user_version")) != FORMAT:
                 raise StorageError(
-                    f"{self.path} has memory format {found}, and this plexa_ros reads {FORMAT}: "
-                    "upgrade, or use another path"
+                    f"{self.path} has memory format {found}, but this version of plexa_ros reads "
+                    f"only format {FORMAT}; upgrade plexa_ros, or use another path"
                 )
             elif not self._is_intact():
                 raise StorageError(f"{self.path} is corrupt")

@@ -98,7 +98,9 @@ class Topic:
                 f"differed, and {self.checks_to_go(route)} more must agree"
             )
         if self._debt > 0:
-            return f"a check differed: paused until {self.checks_to_go(route)} more agree"
+            return (
+                f"a check differed, so reuse is paused until {self.checks_to_go(route)} more agree"
+            )
         return ""
 
     def checks_to_go(self, route: Route) -> int:
@@ -188,4 +190,4 @@ def _explain(region: Region, clearance: int, is_clear: bool, regions: Regions) -
         )
     if regions.least_clearance == inf:
         return "too few predictions have agreed with the brain to begin a trial"
-    return f"too near the edge of the region {region.description}"
+    return f"the situation is too near the edge of the region {region.description}"

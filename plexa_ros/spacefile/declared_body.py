@@ -43,6 +43,10 @@ def _checked_frame_name(name: str) -> str:
     return name
 
 
+def _needs_reducer(*names: str) -> str:
+    return f"this key needs {' or '.join(f'`reduce: {name}`' for name in names)}"
+
+
 FrameName = Annotated[str, AfterValidator(_checked_frame_name)]
 
 
@@ -86,7 +90,7 @@ class StateSpec(Section):
     def _has_one_origin(self) -> "StateSpec":
         if self.tf:
             for key in sorted(self.model_fields_set - {"tf", "max_age_s"}):
-                raise MisplacedError((key,), "cannot be used with `tf`")
+                raise MisplacedError((key,), "this key cannot be used with `tf`")
             if self.tf.from_frame == self.tf.to:
                 raise MisplacedError(("tf",), "`from` and `to` are the same frame")
         elif not (self.topic and self.type):
@@ -102,18 +106,24 @@ class StateSpec(Section):
         }
         for key, names in reducers.items():
             if getattr(self, key) and self.reduce not in names:
-                raise MisplacedError((key,), f"needs `reduce: {' or '.join(names)}`")
+                raise MisplacedError((key,), _needs_reducer(*names))
         for key in sorted(self.model_fields_set & {"max_blind_deg", "ignore_below_m", "no_return"}):
             if not self.reads_rays:
-                raise MisplacedError((key,), "needs the distances of a LaserScan or a Range")
+                raise MisplacedError(
+                    (key,), "this key works only with the distances of a LaserScan or a Range"
+                )
         is_statistic = self.reads_rays or self.reduce in reducers["arc_deg"]
         if "min_readable" in self.model_fields_set and not is_statistic:
-            raise MisplacedError(("min_readable",), "needs `reduce: min or max or mean or sectors`")
+            raise MisplacedError(("min_readable",), _needs_reducer(*reducers["arc_deg"], "sectors"))
         if self.frame and not self.arcs:
-            raise MisplacedError(("frame",), "is for arcs and sectors; `source` picks a sensor")
+            raise MisplacedError(
+                ("frame",),
+                "this key is for arcs and sectors only. To choose one of several sensors on a "
+                "topic, use `source`.",
+            )
         if self.latched and self.max_age_s is not None:
             raise ConfigError(
-                "a `latched` value holds while its publisher lives, so it takes no `max_age_s`"
+                "a `latched` value stays valid while its publisher runs, so remove `max_age_s`"
             )
         return self
 
@@ -179,7 +189,7 @@ class DeclaredBodySpec(Section):
             raise ConfigError("a body needs `class`, `http`, `state` or `tools`")
         for name, tool in self.tools.items():
             if tool.needs_stop and not (tool.stop or self.stop):
-                cause = "it keeps the robot moving, so the body or the tool needs a `stop`"
+                cause = "this tool keeps the robot moving, so the body or the tool needs a `stop`"
                 raise MisplacedError(("tools", name), cause)
             for event in set(tool.despite) - self.events.keys():
                 cause = f"there is no event {event!r}{did_you_mean(event, self.events)}"

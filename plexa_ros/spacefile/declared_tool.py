@@ -81,18 +81,24 @@ class StopStep(Section):
     @model_validator(mode="after")
     def _does_one_thing(self) -> "StopStep":
         if (self.publish is None) == (self.service is None):
-            raise ConfigError("a stop needs either `publish` or `service`; give a list for several")
+            raise ConfigError(
+                "a stop needs either `publish` or `service`. For several steps, write a list."
+            )
         if self.success_when and (self.publish or self.success_when.args):
-            raise MisplacedError(("success_when",), "in a stop, it reads only a service's `result`")
+            raise MisplacedError(
+                ("success_when",), "in a stop, this condition can read only a service's `result`"
+            )
         sent = {key: dict(value) for key, value in self if isinstance(value, Section)}
         for location, name in _placeholders(sent, ()):
             if name != "now":
-                raise MisplacedError(location, f"a stop has no parameters, so no ${name}")
+                raise MisplacedError(
+                    location, f"a stop has no parameters, so it cannot use ${name}"
+                )
         return self
 
 
 def _listed(given: Any) -> Any:
-    """A lone step is checked here, so that its faults are not said to be in a list."""
+    """A single step is checked here, so that the place of its fault has no list index."""
     return [StopStep.model_validate(given)] if isinstance(given, dict) else given or ()
 
 
@@ -140,7 +146,7 @@ class ToolSpec(Section):
     @model_validator(mode="before")
     @classmethod
     def _skips_an_emptied_stop(cls, given: Any) -> Any:
-        """One whose steps are commented out reads as null, and says nothing."""
+        """A `stop` whose steps are commented out reads as null, and counts as not given."""
         if isinstance(given, dict) and given.get("stop") is None:
             return {key: value for key, value in given.items() if key != "stop"}
         return given
@@ -165,7 +171,8 @@ class ToolSpec(Section):
         for name, schema in properties.items():
             if self.needs_stop and not _is_bounded(schema):
                 raise MisplacedError(
-                    ("parameters", name), "it drives a robot: give `min` and `max`"
+                    ("parameters", name),
+                    "this tool moves the robot, so give `min` and `max` here",
                 )
         if self.publish and (seconds := placeholder(self.publish.for_s)):
             schema = properties.get(seconds.name, {})
@@ -190,7 +197,9 @@ def _parameter(name: str, given: dict[str, Any]) -> dict[str, Any]:
         if "values" in part:
             values = part.pop("values")
             if not isinstance(values, dict) or not values or "enum" in part:
-                raise ConfigError("`values` maps each name to its value, and replaces `enum`")
+                raise ConfigError(
+                    "`values` must map each name to its value, and cannot be used with `enum`"
+                )
             part |= {"type": "string", "enum": list(values)}
         required = spelt_truth(part.get("required", "default" not in part))
         if not isinstance(required, bool):

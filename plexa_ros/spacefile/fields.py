@@ -1,4 +1,4 @@
-"""The values that several sections of a declared body share."""
+"""The kinds of value that several sections share: names, ROS types and placeholders."""
 
 import re
 from collections.abc import Sequence
@@ -44,13 +44,15 @@ def placeholder(value: Any) -> Placeholder | None:
         return None
     found = _PLACEHOLDER.fullmatch(value)
     if found is None:
-        raise ConfigError(f"{value!r} is not $name or $name.key: a template does no arithmetic")
+        raise ConfigError(f"{value!r} must be $name or $name.key; a template does no arithmetic")
     return Placeholder(found[1], tuple(found[2].split(".")[1:]))
 
 
 def _checked_ros_name(name: str) -> str:
     if len(name) > 200 or not _ROS_NAME.fullmatch(name):
-        raise ConfigError(f"{name!r} is no ROS name: use letters, digits, _ and /, as in base/scan")
+        raise ConfigError(
+            f"{name!r} is not a valid ROS name; use letters, digits, _ and /, as in base/scan"
+        )
     return name
 
 
@@ -66,7 +68,9 @@ def _interface(kind: str, example: str) -> AfterValidator:
     def full_name(name: str) -> str:
         found = re.fullmatch(rf"([a-z][a-z0-9_]*)(?:(?:/|\.|::){kind})?(?:/|\.|::)({_TOKEN})", name)
         if found is None:
-            raise ConfigError(f"{name!r} is not package/{kind}/Name, as in {example}")
+            raise ConfigError(
+                f"{name!r} is not a full type name; write package/{kind}/Name, as in {example}"
+            )
         return f"{found[1]}/{kind}/{found[2]}"
 
     return AfterValidator(full_name)

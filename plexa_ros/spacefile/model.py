@@ -15,11 +15,11 @@ from plexa_ros.core.urls import refuse_password
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
-from plexa_ros.spacefile.fields import MisplacedError, OrEmpty
+from plexa_ros.spacefile.fields import Location, MisplacedError, OrEmpty
 from plexa_ros.spacefile.http_body import HttpBodySpec
 from plexa_ros.spacefile.safeguards import check_safeguards, declared_state
 from plexa_ros.spacefile.validation import checked_document
-from plexa_ros.spacefile.yaml_document import Document, Location
+from plexa_ros.spacefile.yaml_document import Document
 
 BODIES_SETTINGS = ("tick_hz", "state_max_age_s", "localhost_only")  # their process needs these too
 _BRAIN_OVERRIDES = {"brain": "provider", "model": "model", "base_url": "base_url"}
@@ -34,7 +34,7 @@ class ClassBodySpec(Section):
     def _names_a_class(cls, path: str) -> str:
         module, _, name = path.partition(":")
         if not all(part.isidentifier() for part in (*module.split("."), name)):
-            raise ConfigError("write module:Class, as in my_package.arm:Arm")
+            raise ConfigError("write the class as module:Class, as in my_package.arm:Arm")
         return path
 
 
@@ -77,7 +77,7 @@ class SpaceFile(Settings):
     @model_validator(mode="before")
     @classmethod
     def _skips_emptied_sections(cls, given: Any) -> Any:
-        """Not `allowed_tools`, where no value could mean all tools or none."""
+        """An empty `allowed_tools` is not skipped: it could mean all tools, or none."""
         if not isinstance(given, dict):
             return given
         optional = ("goal", "safety", "approval", "links", "bodies", "field_max_age_s")
@@ -134,7 +134,7 @@ def _overridden(data: Any, overrides: dict[str, Any]) -> Any:
     scalars = [name for name, field in fields if field.annotation in (str, int, float, bool)]
     known = [*scalars, *_BRAIN_OVERRIDES]
     for name in overrides.keys() - known:
-        hint = did_you_mean(name, known) or f"; these can: {', '.join(known)}"
+        hint = did_you_mean(name, known) or f"; you can set {', '.join(known)}"
         raise ConfigError(f"{name!r} cannot be set from outside the file{hint}")
     if not isinstance(data, dict):
         return data

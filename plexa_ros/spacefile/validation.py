@@ -10,7 +10,8 @@ from pydantic_core import ErrorDetails
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
-from plexa_ros.spacefile.yaml_document import Document, Location
+from plexa_ros.spacefile.fields import Location
+from plexa_ros.spacefile.yaml_document import Document
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -21,6 +22,18 @@ _CAUSES = {
     "list_type": "must be a list, as in [a, b]",
     "dict_type": "must be a mapping, as in {key: value}",
     "model_type": "must be a mapping, as in {key: value}",
+    "string_type": "must be text",
+    **dict.fromkeys(("bool_type", "bool_parsing"), "must be true or false"),
+    **dict.fromkeys(("float_type", "float_parsing"), "must be a number"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number"),
+}
+# These are filled from the context of pydantic's error.
+_LIMITS = {
+    "too_short": "has too few entries; it needs at least {min_length}",
+    "too_long": "has too many entries; it takes at most {max_length}",
+    "string_too_short": "is too short; its length must be at least {min_length}",
+    "string_too_long": "is too long; it takes at most {max_length} characters",
+    "string_pattern_mismatch": "must match the pattern {pattern}",
 }
 
 
@@ -52,13 +65,20 @@ def _fault(detail: ErrorDetails, model: type[BaseModel]) -> tuple[Location, str]
     location = tuple(step for step in detail["loc"] if step != "[key]")
     if detail["type"] == "extra_forbidden":
         keys = _keys_at(model, location[:-1])
-        hint = did_you_mean(str(location[-1]).lower(), keys) or f"; use {', '.join(keys)}"
+        hint = (
+            did_you_mean(str(location[-1]).lower(), keys)
+            or f"; the keys here are {', '.join(keys)}"
+        )
         return location, f"unknown key{hint}"
     if detail["type"] == "value_error":
         error = detail["ctx"]["error"]
         return (*location, *getattr(error, "location", ())), str(error)
     if detail["input"] is None:
         return location, "has no value"
+    if detail["type"] == "missing" and location and isinstance(location[-1], int):
+        return location[:-1], "has too few entries"
+    if detail["type"] in _LIMITS:
+        return location, _LIMITS[detail["type"]].format_map(detail["ctx"])
     return location, _CAUSES.get(detail["type"], detail["msg"].replace("Input should", "must"))
 
 

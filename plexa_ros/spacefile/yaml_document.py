@@ -14,6 +14,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import printable
+from plexa_ros.spacefile.fields import Location
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 100_000  # with each alias written out
@@ -21,15 +22,13 @@ MAX_CHARS = 4 * MAX_BYTES  # likewise
 MAX_DEPTH = 32
 MAX_DIGITS = 1000
 
-Location = tuple[str | int, ...]
-
 _TAG = "tag:yaml.org,2002:"
 _PADDED = re.compile(r"[+-]?0\d+")  # 007 is a name or seven, and never octal
 _PLAIN_TAGS = {f"{_TAG}{kind}" for kind in ("str", "int", "float", "bool", "seq", "map")}
 _ANCHOR = re.compile(r"[\w-]+")
 _HINTS = {
     "'\\t'": "indent with spaces, not tabs",
-    "'`'": "remove the ``` lines that a copy from Markdown has left",
+    "'`'": "remove the ``` lines, which were copied from Markdown",
     "alias": "put a value that starts with * in quotes",
     "mapping values are not allowed": "check the indentation, and quote text that has a colon",
 }
@@ -97,7 +96,9 @@ class Document:
         except (YAMLError, ValueError, OverflowError, AssertionError) as error:
             self._refuse((), f"is not YAML text in UTF-8: {' '.join(str(error).split())}")
         if len(roots) > 1:
-            raise ConfigError(f"{self.path}:{_line(roots[1])}: a second document: remove the ---")
+            raise ConfigError(
+                f"{self.path}:{_line(roots[1])}: a second document starts here; remove the --- line"
+            )
         return roots[0] if roots else None
 
     def _syntax_error(self, error: MarkedYAMLError) -> str:
@@ -108,7 +109,7 @@ class Document:
             problem += f" ({error.context} from line {error.context_mark.line + 1})"
         hints = [hint for sign, hint in _HINTS.items() if sign in f"{error.context} {problem}"]
         if "\N{NO-BREAK SPACE}" in (getattr(error.problem_mark, "buffer", None) or ""):
-            hints.append("the file has no-break spaces, which YAML does not take for spaces")
+            hints.append("the file has no-break spaces, which must be replaced with plain spaces")
         return f"{self.path}:{line}: not valid YAML: {printable('; '.join([problem, *hints]))}"
 
     def _plain(self, node: Node, location: Location) -> Any:
@@ -129,7 +130,7 @@ class Document:
         self._chars += len(node.value)
         if self._values > MAX_VALUES or self._chars > MAX_CHARS:
             limits = f"{MAX_VALUES} values or {MAX_CHARS} characters"
-            self._refuse(location[:1], f"with its aliases written out, it is past {limits}")
+            self._refuse(location[:1], f"with its aliases written out, it has more than {limits}")
         if len(location) > MAX_DEPTH:
             self._refuse(location[:1], f"is nested deeper than the limit of {MAX_DEPTH}")
 
@@ -142,7 +143,9 @@ class Document:
 
     def _entries(self, node: Node, location: Location, merges: int) -> dict[str, tuple[Node, Node]]:
         if not isinstance(node, MappingNode) or merges > MAX_DEPTH:
-            self._refuse(location, "<< takes a mapping, or a list of them, other than itself")
+            self._refuse(
+                location, "<< needs a mapping or a list of mappings, and cannot merge itself"
+            )
         own: dict[str, tuple[Node, Node]] = {}
         for key, value in node.value:
             self._spend(key, location)
@@ -173,7 +176,7 @@ class Document:
         if kind not in ("bool", "int", "float") or _PADDED.fullmatch(text):
             return text
         if len(text) > MAX_DIGITS:
-            self._refuse(location, f"is a number past the limit of {MAX_DIGITS} digits")
+            self._refuse(location, f"is a number longer than the limit of {MAX_DIGITS} digits")
         self.spellings[location] = text
         try:
             return self._yaml.constructor.construct_object(node)

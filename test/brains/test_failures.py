@@ -206,7 +206,7 @@ def test_a_cap_ends_the_calls(server, cap):
     with asker_of(server, **cap) as asker:
         outcomes = [asker.ask() for _ in range(4)]
     assert len(server.questions) == 2
-    assert f"{next(iter(cap))} (2) is spent" in str(outcomes[-1])
+    assert f"{next(iter(cap))} (2) has been reached" in str(outcomes[-1])
 
 
 def test_a_server_that_counts_no_tokens_does_not_escape_the_cost_cap(server):

@@ -175,7 +175,7 @@ def test_a_schema_that_is_too_complex_is_dropped_until_the_tools_change(caplog):
         assert [asker.ask(question(many)).decision for _ in range(2)] == [SPUN, SPUN]
         assert len(server.refusals) == 1
         assert asker.brain.stats()["refused_features"] == ("reply_schema",)
-        assert caplog.text.count("refused the reply's schema") == 1
+        assert caplog.text.count("does not accept a schema for its reply") == 1
         asker.ask()
     assert "output_config" in server.requests[-1].json
 

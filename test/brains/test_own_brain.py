@@ -105,7 +105,7 @@ def test_whatever_goes_wrong_is_a_brain_error_that_the_fallback_covers(reply, sa
     [
         ("no_such_module:Mine", "No module named"),
         (f"{__name__}:Missing", "Missing"),
-        ("pathlib:Path", "no subclass"),
+        ("pathlib:Path", "not a subclass"),
         ("plexa_ros.brains.base:Brain", "complete"),
     ],
 )
@@ -119,8 +119,8 @@ def test_a_class_that_cannot_serve_is_named(provider, cause):
     [
         ({"provider": "olama"}, "did you mean 'ollama'"),
         ({"provider": "openai"}, "needs a `model`"),
-        ({"provider": "rules", "model": "m"}, "`model` means nothing"),
-        ({"provider": "ollama", "rules": [{"action": "wait"}]}, "`rules` means nothing"),
+        ({"provider": "rules", "model": "m"}, "has no setting `model`"),
+        ({"provider": "ollama", "rules": [{"action": "wait"}]}, "has no setting `rules`"),
         ({"provider": "ollama", "max_cost": 1}, "needs `prices"),
         ({"provider": "ollama", "base_url": "localhost:11434"}, "no URL"),
     ],

@@ -87,7 +87,7 @@ def test_identity_follows_what_the_rules_decide():
         ({"tool": "spin"}, "body.tool"),
         ({"tool": "Fan.spin"}, "no body name"),
         ({"action": "wait", **SPIN}, "takes no"),
-        ({"action": "cancel"}, "go together"),
+        ({"action": "cancel"}, "`action: cancel` needs `body`"),
         ({"when": "args.x > 1", **SPIN}, "args"),
         ({"tool": "fan.spin", "parameters": {"speed": object()}}, "JSON"),
     ],

@@ -11,10 +11,13 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from plexa_ros.client.node import open_client_node, until
+from plexa_ros.client.node import open_client_node
 from plexa_ros.client.space import SpaceClient
-from test.cli.command import PATIENT, PLEXA
+from plexa_ros.system.waiting import holds_within
+from test.cli.command import PATIENT, PLEXA, plexa
 from test.cli.conftest import HOSTILE
+from test.support.plain_body import PlainBody
+from test.support.space_files import IDLE
 from test.support.waiting import PATIENCE_S, wait_until
 
 pytest.importorskip("textual")
@@ -68,7 +71,9 @@ def test_it_shows_state_events_decisions_and_cost_as_plain_text(shop):
             await operator.sees(
                 "Keep the cart still.", "0.250 ▁▁", "cost 0.0000", "[blink red]x[/]"
             )
-            await until(lambda: shop.probe.node.count_subscribers("plexa/events/low") > 1, 30)
+            await holds_within(
+                lambda: shop.probe.node.count_subscribers("plexa/events/low") > 1, 30
+            )
             shop.cart.emit("tip", priority="CRITICAL")
             shop.cart.emit(HOSTILE, priority="LOW")
             shop.submit("cart.push", {"magnitude": 0.9})
@@ -160,3 +165,19 @@ def test_a_plot_keeps_its_newest_points_and_shows_gaps():
     assert sparkline([9, 0, None, 3, 7], 4) == "▁ ▄█"
     assert sparkline([None], 4) == " "
     assert sparkline([1, 2], 0) == ""
+
+
+def test_every_view_names_a_body_with_no_way_to_stop_in_the_same_words(probe, start_space):
+    PlainBody(probe, state={"angle": 0})
+    PlainBody(probe, "lamp", stoppable=False)
+    start_space(IDLE, bodies=["cart", "lamp"])
+
+    async def watch():
+        async with watching() as operator:
+            await operator.sees("lamp no way to stop")
+            assert "cart no way to stop" not in operator.screen
+
+    asyncio.run(watch())
+    lines = plexa("bodies").stdout.splitlines()
+    assert {"cart: available", "lamp: available, no way to stop"} <= set(lines)
+    assert "No way to stop: lamp" in plexa("estop").stdout

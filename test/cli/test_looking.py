@@ -72,4 +72,5 @@ def test_a_closed_pipe_gives_no_traceback(shop):
 def test_the_wrong_namespace_is_told_the_right_one(shop):
     error = plexa("-n", "robot9", "status", code=3, patient=False).stderr
     assert "no Space answers in the namespace /robot9" in error
+    assert "only if it has `localhost_only: false`" in error
     assert "add --namespace /\n" in error

@@ -1,9 +1,14 @@
 """The verbs that act."""
 
 import json
+import os
 import signal
+import subprocess
+from contextlib import suppress
 
-from test.cli.command import plexa, plexa_json
+import pytest
+
+from test.cli.command import PATIENT, PLEXA, plexa, plexa_json
 from test.support.model_server import FINISH, GIVE_UP, WAIT, call
 from test.support.waiting import PATIENCE_S, wait_until
 
@@ -119,9 +124,59 @@ def test_ctrl_c_cancels_a_task_and_its_call(shop, start_plexa):
     wait_until(lambda: shop.status.goal == "Later.")
 
 
+@pytest.fixture(params=[("call", "cart.hold"), ("do", "Hold on.")], ids=["call", "do"])
+def start_holding(request, shop):
+    """Starts a verb that makes the cart hold, with its output on a pipe."""
+    shop.cart.answers["hold"] = "running"
+    script(shop, "Hold on.", call("cart.hold"))
+    processes = []
+
+    def start(pipe):
+        command = [*PLEXA, *request.param, *PATIENT]
+        processes.append(subprocess.Popen(command, stdout=pipe, stderr=pipe))
+        os.close(pipe)
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def fill(pipe):
+    os.set_blocking(pipe, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(pipe, b"." * 4096)
+    os.set_blocking(pipe, True)
+
+
+def test_blocked_output_does_not_delay_the_cancel_and_is_not_lost(shop, start_holding):
+    reading, writing = os.pipe()
+    fill(writing)
+    with open(reading) as output:
+        process = start_holding(writing)
+        wait_until(lambda: shop.world()["running"])
+
+        process.send_signal(signal.SIGINT)
+
+        assert shop.result(tool="hold").status == "cancelled"
+        assert process.wait(PATIENCE_S) == 130
+        assert "cancelled" in output.read()
+
+
+def test_a_closed_pipe_cancels_what_was_started(shop, start_holding):
+    reading, writing = os.pipe()
+    os.close(reading)
+
+    assert start_holding(writing).wait(PATIENCE_S) == 141
+    assert shop.result(tool="hold").status == "cancelled"
+
+
 def test_estop_holds_until_resume(shop):
     assert plexa_json("estop")["space_answered"]
     assert shop.cart.stops
     assert shop.submit("cart.hold").reason == "stopped"
+    assert plexa("estop").stdout == "Stopped.\n"
     assert plexa("resume").stdout == "Resumed.\n"
     assert shop.submit("cart.hold").verdict == "dispatched"

@@ -40,7 +40,11 @@ def test_with_no_space_estop_stops_the_bodies_and_the_next_space(probe, make_pro
 
 
 def test_estop_fails_if_it_finds_nothing_to_stop(ros_domain):
-    assert "nothing was stopped" in plexa("estop", "--wait", "0.5", code=3, patient=False).stdout
+    output = plexa("estop", "--wait", "0.5", code=3, patient=False).stdout
+    assert "nothing was stopped" in output
+    assert "only if it has `localhost_only: false`" in output
+    assert "hardware emergency stop" in output
+    assert "plexa release" not in output
 
 
 def test_a_frozen_space_is_passed_by_and_thaws_stopped(cart, start_space, start_plexa):
@@ -64,7 +68,10 @@ def test_two_spaces_with_the_same_bodies_are_steered_apart(make_probe, start_spa
     spaces = [start_space(IDLE, bodies=["cart"], namespace=ns) for ns in ("robot1", "robot2")]
     carts[0].confirms_stops = False
 
-    assert "Did not confirm: cart" in plexa("estop", "-n", "robot1", code=1).stdout
+    output = plexa("estop", "-n", "robot1", code=1).stdout
+    assert "Did not confirm: cart" in output
+    assert "`plexa status --namespace robot1`" in output
+    assert "`plexa release BODY --namespace robot1`" in output
     plexa("--namespace", "/robot2", "call", "cart.hold")
     assert (len(carts[0].calls), len(carts[1].calls)) == (0, 1)
     assert not carts[1].stops

@@ -73,4 +73,4 @@ def test_a_missing_file_is_named_and_not_created(plexa, path):
     missing = path.with_name("typo.db")
     assert f"there is no memory file {missing}" in plexa("list", missing, code=2)
     assert not missing.exists()
-    assert "has none" in plexa("list", code=2)
+    assert "has no memory file" in plexa("list", code=2)

@@ -216,7 +216,7 @@ def test_a_missing_feature_does_not_make_all_situations_alike(open_memory, featu
 def test_too_many_values_are_a_miss_that_says_what_to_do(memory):
     seen = situation(**{f"v{n}": n for n in range(600)})
     assert repeat(memory, seen, LEFT) == 0
-    assert "name some in `features`" in refusal(memory, seen)
+    assert "list those that matter in `features`" in refusal(memory, seen)
 
 
 def test_a_bodys_text_cannot_break_the_line_of_a_reason(memory):

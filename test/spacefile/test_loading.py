@@ -154,6 +154,13 @@ MERGES = "a: {<<: [&a0 {x: 1}, " + ", ".join(f"&a{n + 1} {{<<: [*a{n}, *a{n}]}}"
         ),
         (changed("  lamp:", "  Lamp:"), ":9: bodies.Lamp: 'Lamp' is no body name"),
         (changed("60.0", "true"), ":3: tick_hz: must be a number"),
+        (changed("60.0", "fast"), ":3: tick_hz: must be a number"),
+        (CLEAN + "dry_run: maybe\n", ":19: dry_run: must be true or false"),
+        (CLEAN + "token_budget: 900.5\n", ":19: token_budget: must be a whole number"),
+        (changed("reduce:", "arc_deg: [30], reduce:"), "near.arc_deg: has too few entries"),
+        (changed("reduce:", "arc_deg: [1, 2, 3], reduce:"), "entries; it takes at most 2"),
+        (changed("reduce:", "sectors: {}, reduce:"), "entries; it needs at least 1"),
+        ("brain: {provider: bedrock, region: US East}", "region: must match the pattern"),
         (changed("60.0", ".inf"), ":3: tick_hz"),
         (changed("small", "3.10"), 'write "3.10" in quotes'),
         (CLEAN + "allowed_tools:\n", ":19: allowed_tools: has no value"),
@@ -166,7 +173,7 @@ MERGES = "a: {<<: [&a0 {x: 1}, " + ", ".join(f"&a{n + 1} {{<<: [*a{n}, *a{n}]}}"
         (changed("yard\n", "é\n").encode("latin-1"), "UTF-8"),
         (changed("yard\n", '"\\ud83d"\n'), ":1: name: has a \\u escape that is only half"),
         (changed("yard\n", '"\\Uffffffff"\n'), "not YAML text"),
-        (changed("60.0", f"0x{'f' * 5000}"), ":3: tick_hz: is a number past the limit"),
+        (changed("60.0", f"0x{'f' * 5000}"), ":3: tick_hz: is a number longer than the limit"),
         ("", "brain: this key is required"),
         ("- a", "must be a mapping"),
         (BOMB, "aliases written out"),
@@ -175,7 +182,7 @@ MERGES = "a: {<<: [&a0 {x: 1}, " + ", ".join(f"&a{n + 1} {{<<: [*a{n}, *a{n}]}}"
         ("[" * 5000, "deeper"),
         ("#" * 300_000, "256 KiB"),
     ],
-    ids=range(36),
+    ids=range(43),
 )
 def test_a_fault_is_named_with_its_place(load, content, error):
     with pytest.raises(ConfigError, match=r"robot\.yaml") as caught:
@@ -200,7 +207,7 @@ def test_overrides_may_be_text_and_act_on_the_brain(load):
     assert load(CLEAN, brain="rules").brain.given() == {}
     with pytest.raises(ConfigError, match="did you mean 'tick_hz'"):
         load(CLEAN, tickhz="1")
-    with pytest.raises(ConfigError, match=r"^tick_hz:=: must be a valid number"):
+    with pytest.raises(ConfigError, match=r"^tick_hz:=: must be a number"):
         load(CLEAN, tick_hz="fast")
 
 

@@ -82,7 +82,7 @@ class Console(App[None]):
 
     def action_review(self) -> None:
         if not self._board.approvals:
-            self._tell("Nothing awaits approval.", is_good=True)
+            self._tell("No call is waiting for approval.", is_good=True)
         elif not isinstance(self.screen, Review):
             self.push_screen(Review(self._board), self._reviewed)
 

@@ -16,7 +16,7 @@ from plexa_ros.cli.console.views import ALARM, text
 from plexa_ros.client.call_follower import intent_of
 from plexa_ros.core.jsontext import MAX_CHARS
 
-READ_FIRST_S = 0.5  # a key that comes sooner was not meant for what is on the screen
+READ_FIRST_S = 0.5  # a key that is pressed sooner was not meant for this request
 _LOOK_S = 0.1
 
 

@@ -1,4 +1,4 @@
-"""The board as lines. All text goes through `text`, so that no markup or escape in it acts."""
+"""The board as lines. All text goes through `text`, which makes markup and escapes harmless."""
 
 import json
 import time
@@ -73,7 +73,7 @@ def bodies(board: Board, is_folded: bool) -> list[Line]:
     unconfirmed = set(status.unconfirmed) if status else set()
     known = board.world["bodies"]
     for name in sorted(known, key=lambda name: known[name]["available"] - (name in unconfirmed)):
-        head = _body_head(name, known[name], name in unconfirmed, running.get(name))
+        head = _body_head(board, name, name in unconfirmed, running.get(name))
         if is_folded:
             lines.append(partial(_folded_body, board, name, head))
         else:
@@ -111,14 +111,15 @@ def _fixed(parts: list[Part], _: int) -> Text:
     return text(*parts)
 
 
-def _body_head(name: str, body: dict[str, Any], is_unconfirmed: bool, call: Any) -> list[Part]:
+def _body_head(board: Board, name: str, is_unconfirmed: bool, call: Any) -> list[Part]:
+    body = _body(board, name)
     parts: list[Part] = [("● ", "green" if body["available"] else "red"), (name, "bold")]
     if is_unconfirmed:
         parts += [" ", ("stop not confirmed", ALARM)]
     if not body["available"]:
         parts.append((f" {body['problem']}", "red"))
-    elif not body["stoppable"]:
-        parts.append((" no stop", "yellow"))
+    elif board.space.cannot_stop(name, body):
+        parts.append((" no way to stop", "yellow"))
     if call:
         parts.append((f" {call['tool']} {call['seconds']:.0f} s {call['progress']}", "cyan"))
     return parts

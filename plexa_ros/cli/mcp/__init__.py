@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(
         parser,
         "mcp --namespace robot1",
-        note="An MCP client starts this command. Its calls pass the gate, with the source mcp.\n"
-        "It cannot approve or resume.",
+        note="An MCP client starts this command. The gate checks each of its calls, and records\n"
+        "them with the source `mcp`. The client cannot approve a call or end an emergency stop.",
     )
 
 

@@ -76,6 +76,6 @@ def _absence(graph: Graph, name: str, kind: str, verb: str, table: Types) -> str
     if full not in table:
         same_type = [graph.relative(other) for other, types in table.items() if kind in types]
         hint = did_you_mean(graph.relative(full), same_type or map(graph.relative, table))
-        hint = hint or (f"; of that type there is {', '.join(same_type[:5])}" if same_type else "")
+        hint = hint or (f"; these have that type: {', '.join(same_type[:5])}" if same_type else "")
         return f"nothing {verb} {full}{hint}"
     return "" if kind in table[full] else f"{full} is a {' or '.join(table[full])}, not a {kind}"

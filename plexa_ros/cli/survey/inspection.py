@@ -22,7 +22,7 @@ from plexa_ros.spacefile.http_body import HttpBodySpec
 
 @dataclass
 class Inspection:
-    """A body absent from `tools` or `fields` has tools or fields that only it can tell."""
+    """A body is left out of `tools` or `fields` if they are known only while it runs."""
 
     file: SpaceFile
     problems: list[str] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Inspection:
                 self.problems.append(str(located(self.file, name, error)))
 
     def inspect_names(self) -> None:
-        """A misspelt name can turn a rule off. One like no known body may be an unlisted body's."""
+        """A misspelt name can turn a rule off, but a body that is not listed may join later."""
         file = self.file
         rules = (*file.brain.rules, *(file.brain.fallback.rules if file.brain.fallback else ()))
         conditions = [rule.when for rule in rules if rule.when]
@@ -57,8 +57,12 @@ class Inspection:
         faults += [fault for rule in rules for fault in self._call(rule)]
         for name in sorted({*file.bodies, *(f.awaits for f in faults if f.awaits)} - bodies.keys()):
             is_listed = name in file.bodies
-            what = "shows no tools here" if is_listed else "is neither in the file nor running"
-            self.notes.append(f"the body {name} {what}, so what names it is not checked")
+            what = (
+                "shows no tools until it runs"
+                if is_listed
+                else "is neither in the file nor running"
+            )
+            self.notes.append(f"the body {name} {what}, so the rules that name it are not checked")
 
         typos = [fault.text for fault in faults if not fault.awaits]
         events = {kind for condition in conditions for kind in condition.events}

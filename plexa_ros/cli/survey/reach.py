@@ -35,7 +35,7 @@ def survey(namespace: str, wait_s: float) -> Iterator[Survey]:
 
 
 def compare_reach(inspection: Inspection, seen: Survey) -> None:
-    """A name that is there, but only on another machine, is out of a closed Space's reach."""
+    """Under `localhost_only`, a Space cannot reach a name that is only on another machine."""
 
     def missing_from(graph: Graph) -> int:
         trial = Inspection(inspection.file)

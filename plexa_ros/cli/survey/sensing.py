@@ -34,7 +34,7 @@ def listen_to_sensors(inspection: Inspection, node: Node, graph: Graph) -> None:
         for field in readings.specs:
             where = inspection.file.where(("bodies", name, "state", field))
             if fault := readings.faults.get(field):
-                inspection.problems.append(f"{where}: it is unknown: {fault}")
+                inspection.problems.append(f"{where}: its value is unknown: {fault}")
             elif field in readings.values:
                 inspection.notes += [f"{where}: {note}" for note in readings.notes(field, node)]
             elif field in awaited:

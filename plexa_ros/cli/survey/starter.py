@@ -63,8 +63,8 @@ def starter_file(graph: Graph, local_graph: Graph, body: str) -> str:
     state, tools = list(_state(graph)), list(_tools(graph))
     if not state and not tools:
         raise ConfigError(
-            f"no robot is in sight under {graph.namespace}: start it, and check ROS_DOMAIN_ID "
-            f"and --namespace. {isolation_hint()}".rstrip()
+            f"no robot is in sight under {graph.namespace}. Start the robot, and check "
+            f"ROS_DOMAIN_ID and --namespace. {isolation_hint()}".rstrip()
         )
     is_local = (state, tools) == (list(_state(local_graph)), list(_tools(local_graph)))
     head = _HEAD.format(body=body, reach=_LOCAL if is_local and not opening() else _REMOTE)
@@ -81,7 +81,7 @@ def _entries(graph: Graph, table: Types) -> Iterator[tuple[str, str]]:
 
 
 def _unique(name: str, taken: set[str]) -> str:
-    """Also fit for `state.BODY.FIELD`."""
+    """A name that is not taken, and is valid in `state.BODY.FIELD`."""
     name = re.sub(r"\W", "_", name)[-56:].lstrip("0123456789")
     while name in taken:
         name += "_"
