@@ -8,6 +8,7 @@ from typing import Any
 from plexa_ros.brains.base import Brain
 from plexa_ros.brains.settings import Rule
 from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.gate.busy import call_in_the_way
 from plexa_ros.core.intents import Decision, Reaction
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.settings import checked
@@ -75,9 +76,9 @@ def _obstacle(rule: Rule, body: str, tool: str, situation: Situation) -> str:
         return f"{body} is not available"
     if tool not in offer.tools:
         return f"{body} offers no tool {tool!r}{did_you_mean(tool, offer.tools)}"
-    shares = {
+    shared = {
         name for name in (tool, *running) if name in offer.tools and offer.tools[name].concurrent
     }
-    if tool not in shares and not shares.issuperset(running):
+    if call_in_the_way(tool not in shared, running, lambda name: name not in shared):
         return f"{body} is busy"
     return ""

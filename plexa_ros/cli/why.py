@@ -13,7 +13,7 @@ from plexa_ros.core.errors import ConfigError, NoAnswerError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.text import printable
 from plexa_ros.journal.files import reading
-from plexa_ros.journal.records import Record, RecordedScene, intent_of
+from plexa_ros.journal.records import Record, RecordedScene, intent_of, is_about
 
 if TYPE_CHECKING:
     from plexa_ros.client.space import SpaceClient
@@ -64,7 +64,7 @@ def _story(records: Iterable[Record], intent_id: str) -> Iterator[Record]:
     for record in records:
         if record["type"] != "bodies":  # reading their tools is slow, and of no use here
             scene.follow(record)
-        if record.get("id") != intent_id:
+        if not is_about(record, intent_id):
             continue
         if "prompt" in record:
             record["system"] = scene.system.get("text", "")

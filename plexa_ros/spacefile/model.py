@@ -70,6 +70,11 @@ class SpaceFile(Settings):
     def folder(self) -> Path:
         return self._document.path.absolute().parent
 
+    @property
+    def content(self) -> bytes:
+        """The text that was loaded."""
+        return self._document.content
+
     def where(self, location: Sequence[str | int]) -> str:
         """`file:line: key`, for a fault that is found after loading."""
         return self._document.where(location)
@@ -103,11 +108,16 @@ class SpaceFile(Settings):
         return self.field_max_age_s.get(f"{body}.{field}", self.state_max_age_s)
 
 
-def load_space_file(path: str | Path, overrides: Mapping[str, Any] | None = None) -> SpaceFile:
-    """Raises ConfigError. `overrides` are top-level scalars, `brain`, `model` and `base_url`."""
+def load_space_file(
+    path: str | Path, overrides: Mapping[str, Any] | None = None, *, content: bytes | None = None
+) -> SpaceFile:
+    """Raises ConfigError. `overrides` are top-level scalars, `brain`, `model` and `base_url`.
+
+    If `content` is given, it takes the place of the file's text, and the file is not read.
+    """
     given = dict(overrides or {})
     refuse_password(str(given.get("base_url", "")))
-    document = Document(Path(path))
+    document = Document(Path(path), content)
     overridden: dict[Location, str] = {
         ("brain", _BRAIN_OVERRIDES[name]) if name in _BRAIN_OVERRIDES else (name,): name
         for name in given

@@ -55,13 +55,14 @@ class _WatchfulComposer(Composer):
 class Document:
     """YAML 1.2, so `on` and `no` are text. Every key is text, and none may repeat."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
         self.path = path
         self._yaml = YAML(typ="safe", pure=True)
         self._yaml.Composer = _WatchfulComposer
         self._lines: dict[Location, int] = {}
         self.spellings: dict[Location, str] = {}  # of numbers, booleans and nulls
         self._values = self._chars = 0
+        self.content = self._read() if content is None else content
         root = self._compose()
         self.data = None if root is None else self._plain(root, ())
 
@@ -77,7 +78,7 @@ class Document:
     def _refuse(self, location: Location, cause: str) -> NoReturn:
         raise ConfigError(f"{self.where(location)}: {printable(cause)}")
 
-    def _compose(self) -> Node | None:
+    def _read(self) -> bytes:
         try:
             with self.path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
@@ -85,10 +86,13 @@ class Document:
             self._refuse((), f"cannot be read: {error.strerror}")
         if len(content) > MAX_BYTES:
             self._refuse((), f"is larger than the limit of {MAX_BYTES // 1024} KiB")
+        return content
+
+    def _compose(self) -> Node | None:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                roots = [root for root in self._yaml.compose_all(content) if root.value != ""]
+                roots = [root for root in self._yaml.compose_all(self.content) if root.value != ""]
         except MarkedYAMLError as error:
             raise ConfigError(self._syntax_error(error)) from None
         except RecursionError:

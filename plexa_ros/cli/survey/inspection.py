@@ -9,7 +9,7 @@ from plexa_ros.bodies.declared.sensing.typed_shapes import typed_state_shapes
 from plexa_ros.bodies.from_file import body_class, declared_body, located
 from plexa_ros.bodies.toolbox import marked_tools
 from plexa_ros.core.errors import ConfigError, Rejection
-from plexa_ros.core.gate.settings_faults import Fault, audit
+from plexa_ros.core.gate.settings_faults import Fault, find_faults
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
@@ -53,7 +53,7 @@ class Inspection:
             for name, tools in self.tools.items()
         }
         state = {name: Reading(values) for name, values in self.fields.items()}
-        faults = audit(file, bodies, state, conditions)
+        faults = find_faults(file, bodies, state, conditions)
         faults += [fault for rule in rules for fault in self._call(rule)]
         for name in sorted({*file.bodies, *(f.awaits for f in faults if f.awaits)} - bodies.keys()):
             is_listed = name in file.bodies
