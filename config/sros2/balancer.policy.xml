@@ -60,6 +60,7 @@
       <profiles>
         <profile ns="/" node="cartpole_host">
           <topics publish="ALLOW">
+            <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
             <topic>plexa/bodies/cartpole/state</topic>

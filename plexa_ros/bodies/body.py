@@ -36,7 +36,7 @@ class Body:
     stoppable: bool = True  # False serves no stop service, and the Space lists it as unstoppable
     stopped: bool = False
     _is_named = False  # by its author: a subclass inherits only such a name
-    _parts: BodyInternals
+    _internals: BodyInternals
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -53,7 +53,7 @@ class Body:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         body = super().__new__(cls)
-        body._parts = BodyInternals()  # here, so that a subclass need not call __init__
+        body._internals = BodyInternals()  # here, so that a subclass need not call __init__
         return body
 
     def __init__(self, name: str | None = None) -> None:
@@ -94,12 +94,19 @@ class Body:
         replace: bool = False,
     ) -> None:
         """A field in `ages` was measured that many seconds ago, and ages until set again."""
-        self._parts.state.update(values, ages or {}, time.monotonic(), replace)
-        if server := self._parts.server:
+        self._internals.state.update(values, ages or {}, time.monotonic(), replace)
+        if server := self._internals.server:
             server.publish_state_soon()
 
     def get_state(self) -> dict[str, Any]:
-        return load_object(self._parts.state.encoded(time.monotonic())[0], "the state")
+        return load_object(self._internals.state.encoded(time.monotonic())[0], "the state")
+
+    def get_problem_counts(self) -> dict[str, int]:
+        """How often each kind of problem, such as `events_dropped`, has occurred since the start.
+
+        Any thread may call it, also after the body has closed.
+        """
+        return dict(self._internals.problem_counts)
 
     def emit(
         self,
@@ -122,33 +129,33 @@ class Body:
 
     def report_progress(self, message: str = "", result: Any = None) -> None:
         """From within a long tool."""
-        if server := self._parts.server:
-            server.calls.report_progress(message, result)
+        if server := self._internals.server:
+            server.answers.report_progress(message, result)
 
     def request_stop(self, reason: str) -> None:
         """Stops this body as the Space would. A running Space's next beats end the stop."""
         self.stopped = True
-        if server := self._parts.server:
+        if server := self._internals.server:
             server.request_stop(reason)
 
     def set_tools(self, tools: Mapping[str, BodyTool]) -> None:
         """Replaces the tools that are not `@tool` methods. A change makes a new instance."""
-        self._parts.set_tools(tools)
-        if server := self._parts.server:
+        self._internals.set_tools(tools)
+        if server := self._internals.server:
             server.publish_state_soon()
 
     def set_available(self, available: bool, why: str = "") -> None:
         """An unavailable body publishes no state, answers no discover and refuses calls."""
-        self._parts.set_unavailable(None if available else why or "it gave no reason")
-        if server := self._parts.server:
+        self._internals.set_unavailable(None if available else why or "it gave no reason")
+        if server := self._internals.server:
             server.publish_state_soon()
 
     @property
     def node(self) -> "Node":
         """This body's own rclpy node, made at first use. Its callbacks run on the body's thread."""
-        if self._parts.server is None:
+        if self._internals.server is None:
             raise ConfigError(f"{self.name}: self.node exists only once it runs: use on_start")
-        return self._parts.server.own_node()
+        return self._internals.server.own_node()
 
     async def wait_for(self, future: Any, timeout_s: float | None = None) -> Any:
         """Awaits an rclpy future, such as `client.call_async(...)`; ToolError if time runs out."""
@@ -171,7 +178,7 @@ class Body:
 
     def why_unstoppable(self) -> str:
         """Why a stop may leave something of this body moving, or "". The stop then names it."""
-        has_tools = self._parts.toolbox.tools or marks_of(type(self))
+        has_tools = self._internals.toolbox.tools or marks_of(type(self))
         if not self.stoppable:
             return "it is not `stoppable`"
         return "it has no on_stop" if has_tools and not overrides(self, "on_stop") else ""
@@ -183,10 +190,19 @@ class Body:
         run_bodies([self], tick_hz=tick_hz)
 
     def _send(self, peer: str | None, letter: Letter) -> None:
-        if server := self._parts.server:
+        if server := self._internals.server:
             server.send(peer, letter)
         else:
-            self._parts.keep_for_start(peer, letter)
+            self._internals.keep_for_start(peer, letter)
+
+    @property
+    def _parts(self) -> BodyInternals:
+        return self._internals
+
+
+def internals_of(body: Body) -> BodyInternals:
+    """For the package's own code. It is no method, so that it takes no name from a body's tools."""
+    return body._internals
 
 
 def _letter(event_type: str, payload: Mapping[str, Any] | None, priority: Priority | str) -> Letter:

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.sensing.typed_shapes import typed_state_shapes
@@ -14,6 +14,9 @@ from plexa_ros.spacefile.declared_body import DeclaredBodySpec
 from plexa_ros.spacefile.fields import MisplacedError
 from plexa_ros.spacefile.model import ClassBodySpec, SpaceFile
 from plexa_ros.spacefile.state_shapes import check_own_conditions
+
+if TYPE_CHECKING:
+    from plexa_ros.bodies.declared.body import DeclaredBody
 
 
 def build_body(file: SpaceFile, name: str) -> Body:
@@ -36,7 +39,7 @@ def located(file: SpaceFile, name: str, error: ConfigError) -> ConfigError:
     return ConfigError(f"{where}: {printable(str(error))}")
 
 
-def declared_body(file: SpaceFile, name: str, spec: DeclaredBodySpec) -> Body:
+def declared_body(file: SpaceFile, name: str, spec: DeclaredBodySpec) -> "DeclaredBody":
     from plexa_ros.bodies.declared.body import DeclaredBody  # NumPy and actions, likewise
 
     body = DeclaredBody(name, spec, {field: file.max_age_s(name, field) for field in spec.state})

@@ -1,7 +1,7 @@
 """What a body shares with its host."""
 
 import uuid
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,7 @@ class BodyInternals:
         self.server: BodyServer | None = None
         self.early_events: deque[tuple[str | None, Letter]] = deque(maxlen=MAX_WAITING)
         self.early_events_dropped = 0
+        self.problem_counts: Counter[str] = Counter()  # of the latest run
         self.has_started = False
         self.is_emergency = self.is_shutdown = False  # the causes of the present stop
         self._unavailable: str | None = None
@@ -34,6 +35,16 @@ class BodyInternals:
     def problem(self) -> str | None:
         """Why the body is unavailable."""
         return self._unavailable if self.has_started else "it has not started"
+
+    def report_problem(self, kind: str, text: str) -> bool:
+        """Counts it, if the body is running. True if it was logged too."""
+        server = self.server
+        return server is not None and server.problems.report(kind, text)
+
+    def report_unknown(self, why: str) -> None:
+        """From within a long tool that has lost touch with what it drives."""
+        if server := self.server:
+            server.answers.report_unknown(why)
 
     def read_marks(self, body: object) -> None:
         self._renew()

@@ -4,8 +4,9 @@ import inspect
 import traceback
 from typing import Any, NamedTuple
 
-from plexa_ros.core.errors import PlexaError
+from plexa_ros.core.errors import DataError, PlexaError
 from plexa_ros.core.intents import Status
+from plexa_ros.core.jsontext import MAX_CHARS, dump
 
 # What a body's own code may raise without ending its thread.
 FAULTS = (Exception, SystemExit)
@@ -27,6 +28,16 @@ class Outcome(NamedTuple):
     status: Status
     message: str = ""
     result_json: str = ""
+
+
+def encoded_result(result: Any) -> str:
+    try:
+        text = "" if result is None else dump(result)
+    except DataError as error:
+        raise DataError(f"the tool ran, but its result {error}") from None
+    if len(text) > MAX_CHARS:
+        raise DataError(f"the tool ran, but its result is over {MAX_CHARS} characters")
+    return text
 
 
 async def settled(value: Any) -> Any:

@@ -44,16 +44,16 @@ class Toolbox:
     def __init__(self, tools: Mapping[str, BodyTool]) -> None:
         self.tools = dict(tools)
         self.json = dump({name: each.declaration() for name, each in self.tools.items()})
-        self._checks, self.unusable = parse_tools(self.json)
+        self.usable, self.unusable = parse_tools(self.json)
 
     def checked(self, name: str, parameters_json: str) -> tuple[BodyTool, dict[str, Any]]:
         """The same check as the gate's, since a manual call has passed no gate."""
         if name in self.unusable:
             raise Veto(f"the tool {name} is unavailable: {self.unusable[name]}")
-        if name not in self._checks:
+        if name not in self.usable:
             raise Veto(f"no tool is named {printable(name, 80)!r}{did_you_mean(name, self.tools)}")
         try:
-            parameters = self._checks[name].check(load_object(parameters_json, "parameters_json"))
+            parameters = self.usable[name].check(load_object(parameters_json, "parameters_json"))
         except (DataError, Rejection) as error:
             raise Veto(f"invalid parameters: {error}") from None
         return self.tools[name], parameters

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from rclpy.context import Context
 
-from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.body import Body, internals_of
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.bodies.process.twins import claimed_bodies
 from plexa_ros.brains.base import Brain
@@ -230,7 +230,7 @@ class Space:
 
     def _is_ready(self, body: Body) -> bool:
         if self._node is None:
-            return body._parts.problem is None
+            return internals_of(body).problem is None
         known = self._node.reactor.world.bodies.get(body.name)
         return known is not None and not known.problem
 

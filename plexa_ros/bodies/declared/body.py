@@ -11,8 +11,9 @@ from std_srvs.srv import Trigger
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.acting.action_link import ActionLink
+from plexa_ros.bodies.declared.acting.brakes import Brake
 from plexa_ros.bodies.declared.acting.commands import Request
-from plexa_ros.bodies.declared.acting.stops import BodyStop, Brake
+from plexa_ros.bodies.declared.acting.stops import BodyStop
 from plexa_ros.bodies.declared.acting.tool import DISCOVERY_S, DeclaredTool
 from plexa_ros.bodies.declared.sensing.readings import Readings
 from plexa_ros.bodies.declared.sensing.sensor_reports import SensorReports
@@ -21,6 +22,7 @@ from plexa_ros.bodies.decorators import reflex
 from plexa_ros.bodies.outcomes import ToolError, Veto
 from plexa_ros.bodies.toolbox import BodyTool
 from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.tools.tool import Tool
 from plexa_ros.ros import names
 from plexa_ros.ros.discovery import isolation_hint
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
@@ -77,8 +79,12 @@ class DeclaredBody(Body):
                 link.tend()
 
     async def on_stop(self) -> None:
-        parts = self._parts
-        await self._stop.run(is_emergency=parts.is_emergency, is_shutdown=parts.is_shutdown)
+        cause = self._internals
+        await self._stop.run(is_emergency=cause.is_emergency, is_shutdown=cause.is_shutdown)
+
+    def usable_tools(self) -> dict[str, Tool]:
+        """The tools as a Space will read them."""
+        return self._internals.toolbox.usable
 
     def why_unstoppable(self) -> str:
         lacking = [name for name, tool in self._tools.items() if not tool.is_stoppable]

@@ -15,7 +15,8 @@ from rclpy.context import Context
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.body import Body, internals_of
+from plexa_ros.bodies.host.diagnostics import publish_diagnostics
 from plexa_ros.bodies.host.heartbeat import DEADMAN_S
 from plexa_ros.bodies.host.participants import crowding_warning
 from plexa_ros.bodies.host.server import BodyServer
@@ -60,9 +61,9 @@ class BodyHost:
             namespace=namespace,
             start_parameter_services=False,
         )
-        self._wire = SharedNode(self.node, self._check_deadman)
-        self._loop = self._wire.loop
-        self._servers = [BodyServer(each, self._wire, each.tick_hz or tick_hz) for each in bodies]
+        self._shared = SharedNode(self.node, self._check_deadman)
+        self._loop = self._shared.loop
+        self._servers = [BodyServer(each, self._shared, each.tick_hz or tick_hz) for each in bodies]
         self._links: list[Any] = []
         self._is_closing = False
         self._output = ExitStack()
@@ -71,6 +72,7 @@ class BodyHost:
         self._loop.subscribe(self.node, SpaceStatus, names.STATUS, _STATUS_QOS, self._on_status)
         self._loop.every(_UPKEEP_S, self._upkeep)
         self._loop.after(3, self._warn_of_crowding)
+        publish_diagnostics(self._shared, {each.name: each.problems for each in self._servers})
 
     def __enter__(self) -> "BodyHost":
         self.start()
@@ -125,15 +127,15 @@ class BodyHost:
 
     def _on_status(self, status: Any) -> None:
         self._check_deadman()
-        heartbeat = self._wire.heartbeat
+        heartbeat = self._shared.heartbeat
         go_ahead = heartbeat.hear(
             status.space_id, status.beat, status.uptime_s, status.stopped, time.monotonic()
         )
         for server in self._servers:
             if status.stopped:
-                server.stop(status.stop_reason or "the Space is stopped", by_beat=True)
+                server.stops.stop(status.stop_reason or "the Space is stopped", by_beat=True)
             elif go_ahead and not self._is_closing:
-                server.go_ahead(go_ahead)
+                server.stops.go_ahead(go_ahead)
             server.calls.retry_held()
         if status.space_id == heartbeat.space_id and status.links != self._links:
             self._links = status.links
@@ -141,12 +143,12 @@ class BodyHost:
                 server.events.set_links(status.links)
 
     def _check_deadman(self) -> None:
-        if self._wire.heartbeat.has_lapsed(time.monotonic()):
+        if self._shared.heartbeat.has_lapsed(time.monotonic()):
             self._stop_all(f"no heartbeat from the Space for {DEADMAN_S} s")
 
     def _stop_all(self, reason: str) -> None:
         for server in self._servers:
-            server.stop(reason)
+            server.stops.stop(reason)
 
     def _stop_all_and_wait(self) -> None:
         """Asks each body until it confirms, since nothing will ask once this process has ended."""
@@ -156,7 +158,7 @@ class BodyHost:
 
         def ask(server: BodyServer) -> None:
             if time.monotonic() < deadline:
-                server.stop(SHUTTING_DOWN, partial(hear, server))
+                server.stops.stop(SHUTTING_DOWN, partial(hear, server))
 
         def hear(server: BodyServer, stopped: bool, message: str) -> None:
             if stopped:
@@ -175,7 +177,7 @@ class BodyHost:
 
     def _upkeep(self) -> None:
         self._check_deadman()
-        left = self._wire.heartbeat.deadline - time.monotonic()
+        left = self._shared.heartbeat.deadline - time.monotonic()
         if left < _UPKEEP_S:
             self._loop.after(left, self._check_deadman)
         for server in self._servers:
@@ -210,14 +212,14 @@ def _prepare(bodies: list[Body], tick_hz: float) -> None:
         if not isinstance(body, Body):
             raise ConfigError(f"{body!r} is no Body: pass an instance of a subclass of Body")
         checked_body_name(body.name)
-        if body._parts.server is not None:
+        if internals_of(body).server is not None:
             raise ConfigError(f"{body.name} is already running")
         rate = tick_hz if body.tick_hz is None else body.tick_hz
         if not 0 < rate <= MAX_TICK_HZ:
             raise ConfigError(f"{body.name}: tick_hz must be above 0 and at most {MAX_TICK_HZ}")
         _check_hooks(body)
         body.stopped = False
-        body._parts.read_marks(body)
+        internals_of(body).read_marks(body)
     for name, count in Counter(body.name for body in bodies).items():
         if count > 1:
             raise ConfigError(f"{count} bodies are named {name}: give each its own name")

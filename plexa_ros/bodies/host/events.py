@@ -25,17 +25,17 @@ _RETRY_S = 0.02
 @dataclass
 class _Route:
     publisher: Any
-    outbox: EventQueue
+    queue: EventQueue
     audience: Audience
     listener: str
 
 
 class EventSender:
     def __init__(
-        self, body: str, wire: SharedNode, problems: Problems, publish_state: Callable[[], None]
+        self, body: str, shared: SharedNode, problems: Problems, publish_state: Callable[[], None]
     ) -> None:
         self._body = body
-        self._wire = wire
+        self._shared = shared
         self._problems = problems
         self._publish_state = publish_state
         self._lock = threading.Lock()
@@ -43,10 +43,10 @@ class EventSender:
             priority: _Route(
                 publisher,
                 EventQueue(_CRITICAL_REPEAT_S if priority is Priority.CRITICAL else MERGE_S),
-                Audience(wire.node, names.of_events(priority), names.STATUS),
+                Audience(shared.node, names.of_events(priority), names.STATUS),
                 "the Space",
             )
-            for priority, publisher in wire.events.items()
+            for priority, publisher in shared.events.items()
         }
         self._to_peers: dict[str, _Route] = {}
         self._links: list[tuple[str, frozenset[str]]] = []
@@ -88,57 +88,57 @@ class EventSender:
     def answered(self) -> None:
         """A CRITICAL event that follows a call is news, however soon: the call did not help."""
         with self._lock:
-            self._to_space[Priority.CRITICAL].outbox.start_afresh()
+            self._to_space[Priority.CRITICAL].queue.start_afresh()
 
     def flush(self, *, everything: bool = False) -> None:
         with self._lock:
             now = time.monotonic()
             for route in (*self._to_space.values(), *self._to_peers.values()):
-                if route.outbox or route.audience.copies:
-                    route.outbox.expire(now)
+                if route.queue or route.audience.copies:
+                    route.queue.expire(now)
                     self._drain(route, now, everything, look=True)
 
     def _peer_route(self, peer: str) -> _Route:
         if peer not in self._to_peers:
-            outbox = EventQueue(_CRITICAL_REPEAT_S, _PEER_KEEP_S)
+            queue = EventQueue(_CRITICAL_REPEAT_S, _PEER_KEEP_S)
             topics = names.of_body(peer, "peer"), names.of_body(peer, "state")
-            audience = Audience(self._wire.node, *topics, _PEER_KEEP_S)
-            self._to_peers[peer] = _Route(self._wire.peer(peer), outbox, audience, peer)
+            audience = Audience(self._shared.node, *topics, _PEER_KEEP_S)
+            self._to_peers[peer] = _Route(self._shared.peer(peer), queue, audience, peer)
         return self._to_peers[peer]
 
     def _send(self, route: _Route, letter: Letter, merge: bool) -> None:
         now = time.monotonic()
-        route.outbox.put(letter, now, merge=merge)
+        route.queue.put(letter, now, merge=merge)
         self._drain(route, now)
 
     def _drain(
         self, route: _Route, now: float, everything: bool = False, look: bool = False
     ) -> None:
-        outbox = route.outbox
+        queue = route.queue
         is_heard = route.publisher.get_subscription_count() > 0
-        is_alive = route.listener in self._to_peers or self._wire.heartbeat.space_id is not None
+        is_alive = route.listener in self._to_peers or self._shared.heartbeat.space_id is not None
         for message in route.audience.owed(route.publisher, now, is_alive=is_alive, look=look):
             route.publisher.publish(message)
-        for letter in outbox.take(now, everything=everything) if is_heard else ():
+        for letter in queue.take(now, everything=everything) if is_heard else ():
             if letter.priority is Priority.CRITICAL:
                 self._publish_state()
             message = self._message(letter)
             route.publisher.publish(message)
-            outbox.dropped += route.audience.note_sent(message, letter.at)
-        if dropped := outbox.dropped:
-            outbox.dropped = 0
+            queue.dropped += route.audience.note_sent(message, letter.at)
+        if dropped := queue.dropped:
+            queue.dropped = 0
             why = "too many kinds were waiting" if is_heard else "it is not listening"
             text = f"events for {route.listener} were dropped: {why}"
             self._problems.report("events_dropped", text, dropped)
         # The host's regular flush is soon enough for a Space that is not there.
-        if outbox and not self._is_retry_set and (is_heard or route.listener in self._to_peers):
+        if queue and not self._is_retry_set and (is_heard or route.listener in self._to_peers):
             self._is_retry_set = True
-            loop = self._wire.loop
+            loop = self._shared.loop
             loop.post(lambda: loop.after(MERGE_S if is_heard else _RETRY_S, self._retry))
 
     def _message(self, letter: Letter) -> Any:
         return BodyEvent(
-            header=self._wire.header(),
+            header=self._shared.header(),
             body=self._body,
             type=letter.type,
             priority=letter.priority.value,

@@ -1,5 +1,6 @@
 """The calls that one body has heard of, so that each runs at most once."""
 
+import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -33,12 +34,23 @@ current_call: ContextVar[ReceivedCall | None] = ContextVar("current_call", defau
 
 
 class Ledger:
+    """Requests arrive on the host's loop, and calls run on the body's thread.
+
+    Hold `lock` to change the ledger or a call, so that a call cannot start while it is being
+    cancelled. Never hold it around the body's own code.
+    """
+
     def __init__(self) -> None:
+        self.lock = threading.RLock()
         self.open: dict[str, ReceivedCall] = {}
         self._ended: dict[str, ReceivedCall] = {}
 
     def find(self, call_id: str) -> ReceivedCall | None:
         return self.open.get(call_id) or self._ended.get(call_id)
+
+    def running(self) -> list[ReceivedCall]:
+        with self.lock:
+            return [call for call in self.open.values() if call.has_started]
 
     def add(self, call: ReceivedCall) -> None:
         if len(self.open) >= MAX_OPEN:

@@ -15,12 +15,20 @@ class Problems:
         self._body = body
         self._logger = logger
         self._logged_at: dict[str, float] = {}
+        self._latest = (-math.inf, "")
         self.counts: Counter[str] = Counter()
+
+    @property
+    def recent(self) -> str:
+        """The latest problem if it occurred in the last few seconds, or ""."""
+        at, text = self._latest
+        return text if time.monotonic() - at < _QUIET_S else ""
 
     def report(self, kind: str, text: str, count: int = 1) -> bool:
         """True if it was logged, which each kind is at most once in a few seconds."""
         self.counts[kind] += count
         now = time.monotonic()
+        self._latest = now, text
         if now - self._logged_at.get(kind, -math.inf) < _QUIET_S:
             return False
         self._logged_at[kind] = now

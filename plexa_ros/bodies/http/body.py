@@ -107,7 +107,7 @@ class HttpBody(Body):
             for kind, payload, priority, flaw in replies.read_events(events):
                 self.emit(kind, payload, priority)
                 if flaw:
-                    self._report("bad_event", flaw)
+                    self._internals.report_problem("bad_event", flaw)
         if self._spec.tools is not None and self._absent >= {"/health", "/state", "/events"}:
             raise DataError("it serves none of /health, /state and /events")
 
@@ -220,11 +220,8 @@ class HttpBody(Body):
 
     def _lose(self, why: str) -> None:
         self._review_at = time.monotonic() + _RECONNECT_EVERY_S
-        if why != self._trouble and self._report("unavailable", f"{self._endpoint.url}: {why}"):
+        text = f"{self._endpoint.url}: {why}"
+        if why != self._trouble and self._internals.report_problem("unavailable", text):
             self._trouble = why
         self._trouble = self._trouble or "it was lost again"
         self.set_available(False, why)
-
-    def _report(self, kind: str, text: str) -> bool:
-        server = self._parts.server
-        return server is not None and server.problems.report(kind, text)

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.body import Body, internals_of
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.bodies.http.body import HttpBody
 from plexa_ros.core.errors import ConfigError
@@ -36,7 +36,7 @@ class Cart:
 
     @property
     def problem(self):
-        return self.body._parts.problem or ""
+        return internals_of(self.body).problem or ""
 
     def ask(self, kind, service, **fields):
         return self.probe.call(kind, names.of_body("cart", service), **fields)

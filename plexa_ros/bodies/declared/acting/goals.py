@@ -8,7 +8,7 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus
 
-from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.body import Body, internals_of
 from plexa_ros.bodies.declared.acting.action_link import REJECTED, ActionLink, Ending
 from plexa_ros.bodies.declared.acting.commands import Command
 from plexa_ros.bodies.declared.acting.results import Judge
@@ -93,8 +93,7 @@ class Goals(Command):
         return ending.result()
 
     def _doubt(self, why: str) -> None:
-        if server := self._body._parts.server:
-            server.calls.report_unknown(why)
+        internals_of(self._body).report_unknown(why)
 
     def _report(self, feedback: dict[str, Any]) -> None:
         # The brain reads one line, so the plain values, such as the distance left, go there.

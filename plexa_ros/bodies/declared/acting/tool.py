@@ -5,10 +5,10 @@ from typing import Any
 
 from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.acting.action_link import ActionLink
+from plexa_ros.bodies.declared.acting.brakes import Brake
 from plexa_ros.bodies.declared.acting.commands import Publication, Request
 from plexa_ros.bodies.declared.acting.goals import Goals
 from plexa_ros.bodies.declared.acting.results import Judge, check_fields
-from plexa_ros.bodies.declared.acting.stops import Brake
 from plexa_ros.bodies.declared.acting.templates import looked_up, trial_arguments
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 from plexa_ros.spacefile.declared_tool import MAX_PUBLISH_S, ToolSpec
