@@ -10,9 +10,8 @@ from plexa_ros.bodies.declared.sensing.typed_shapes import typed_state_shapes
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
 from plexa_ros.core.tools.validation import spelt_truth
+from plexa_ros.spacefile import ClassBodySpec, MisplacedError, SpaceFile
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
-from plexa_ros.spacefile.fields import MisplacedError
-from plexa_ros.spacefile.model import ClassBodySpec, SpaceFile
 from plexa_ros.spacefile.state_shapes import check_own_conditions
 
 if TYPE_CHECKING:

@@ -231,8 +231,7 @@ class Space:
     def _is_ready(self, body: Body) -> bool:
         if self._node is None:
             return internals_of(body).problem is None
-        known = self._node.reactor.world.bodies.get(body.name)
-        return known is not None and not known.problem
+        return self._node.is_available(body.name)
 
     def _relink(self, from_body: str, to_body: str, *new: Link) -> None:
         pair = (from_body, to_body)

@@ -2,6 +2,8 @@ import asyncio
 import json
 import sys
 
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+
 from plexa_ros import Body, Priority, tool
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.bodies.host.events import MAX_HOPS
@@ -156,3 +158,24 @@ def test_events_for_a_peer_that_never_listens_are_dropped_and_counted(host):
     host(left := Peer("left"))
     left.send_to_peer("absent", "hello")
     wait_until(lambda: host.hosts[0].stats()["left"] == {"events_dropped": 1})
+    assert left.get_problem_counts() == {"events_dropped": 1}
+
+
+def test_a_bodys_problems_show_on_diagnostics_and_outlast_its_host(host, probe):
+    host(left := Peer("left"), right := Peer("right"))
+    reports = probe.collect(DiagnosticArray, "/diagnostics")
+    wait_until(lambda: reports)
+    probe.publisher(BodyEvent, "plexa/bodies/right/peer").publish(BodyEvent(payload_json="{"))
+    wait_until(lambda: reports[-1].status[1].values)
+
+    calm, troubled = reports[-1].status
+    assert (calm.name, calm.level, calm.values) == (
+        "/left_host: body left",
+        DiagnosticStatus.OK,
+        [],
+    )
+    assert (troubled.hardware_id, troubled.level) == ("right", DiagnosticStatus.WARN)
+    assert "a bad event" in troubled.message
+    assert [(each.key, each.value) for each in troubled.values] == [("bad_peer_event", "1")]
+    host.hosts[0].close()
+    assert (left.get_problem_counts(), right.get_problem_counts()) == ({}, {"bad_peer_event": 1})

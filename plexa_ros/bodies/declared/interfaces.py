@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from plexa_ros.core.text import did_you_mean
-from plexa_ros.spacefile.fields import Location, MisplacedError
+from plexa_ros.spacefile import Location, MisplacedError
 
 TIMES = ("builtin_interfaces/Time", "builtin_interfaces/Duration")
 QUATERNION = "geometry_msgs/Quaternion"

@@ -10,8 +10,7 @@ from plexa_ros.bodies.process.twins import claimed_bodies, wait_for_silence
 from plexa_ros.ros.context import passing_node
 from plexa_ros.ros.discovery import isolation_hint, kept_to_localhost, marked_as_local
 from plexa_ros.ros.parameters import config_path, given_parameters
-from plexa_ros.spacefile import load_space_file
-from plexa_ros.spacefile.model import BODIES_SETTINGS
+from plexa_ros.spacefile import BODIES_SETTINGS, load_space_file
 from plexa_ros.system.executable import exit_code
 from plexa_ros.system.signals import TERMINATING
 

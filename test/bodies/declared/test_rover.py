@@ -66,7 +66,7 @@ def test_scan_drafts_a_file_that_cannot_move_and_whose_tools_fit(rover, check, t
 
 def test_scan_says_when_there_is_no_robot(ros_domain, capsys):
     assert main(["scan", "--wait", "0.1"]) == 2
-    assert "no robot is in sight" in capsys.readouterr().err
+    assert "check ROS_DOMAIN_ID and --namespace" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

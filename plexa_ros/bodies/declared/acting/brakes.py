@@ -9,8 +9,8 @@ from plexa_ros.bodies.declared.acting.commands import Publication, Request
 from plexa_ros.bodies.declared.acting.results import Judge, check_fields
 from plexa_ros.bodies.outcomes import ToolError
 from plexa_ros.core.errors import PlexaError
+from plexa_ros.spacefile import Location
 from plexa_ros.spacefile.declared_tool import StopStep
-from plexa_ros.spacefile.fields import Location
 from plexa_ros.system.waiting import holds_within
 
 HEARD_WITHIN_S = 0.7  # for one try, since the Space reports on a stop after 1 s

@@ -13,8 +13,8 @@ from plexa_ros.bodies.declared.acting.templates import filled
 from plexa_ros.bodies.declared.interfaces import interface
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 from plexa_ros.ros.loop import SERVICE_QOS
+from plexa_ros.spacefile import Location
 from plexa_ros.spacefile.declared_tool import Publish, ServiceCall
-from plexa_ros.spacefile.fields import Location
 
 _MAX_UNANSWERED = 16
 

@@ -16,8 +16,8 @@ from plexa_ros.bodies.declared.interfaces import interface
 from plexa_ros.bodies.declared.summary import summarized
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 from plexa_ros.core.jsontext import dump
+from plexa_ros.spacefile import Location
 from plexa_ros.spacefile.declared_tool import ActionCall
-from plexa_ros.spacefile.fields import Location
 
 _FEEDBACK_EVERY_S = 0.2
 _CANCEL_WAIT_S = 3.0

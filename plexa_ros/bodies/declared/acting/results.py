@@ -10,7 +10,7 @@ from plexa_ros.bodies.declared.summary import summarized, whole
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 from plexa_ros.core.conditions.condition import ResultCondition, Scope, Unknown
 from plexa_ros.core.jsontext import dump
-from plexa_ros.spacefile.fields import Location, MisplacedError
+from plexa_ros.spacefile import Location, MisplacedError
 
 _FLAGS = ("success", "successful", "ok", "result")
 _CODE = re.compile(r"(\w+_)?(status|code)|error(_id)?|result|val")  # `val` is MoveIt's

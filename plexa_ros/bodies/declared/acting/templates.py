@@ -11,7 +11,7 @@ from plexa_ros.core.conditions.operations import item
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.tools.validation import validated
-from plexa_ros.spacefile.fields import JSON_KEY, Location, MisplacedError, placeholder
+from plexa_ros.spacefile import JSON_KEY, Location, MisplacedError, placeholder
 
 _LEFT_OUT = object()
 _ANGLES = ("roll", "pitch", "yaw")

@@ -11,8 +11,8 @@ from plexa_ros.bodies.declared.acting.goals import Goals
 from plexa_ros.bodies.declared.acting.results import Judge, check_fields
 from plexa_ros.bodies.declared.acting.templates import looked_up, trial_arguments
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
+from plexa_ros.spacefile import MisplacedError
 from plexa_ros.spacefile.declared_tool import MAX_PUBLISH_S, ToolSpec
-from plexa_ros.spacefile.fields import MisplacedError
 
 DISCOVERY_S = 4.0  # a robot with Fast DDS's defaults announces itself every 3 s
 _SERVICE_TIMEOUT_S = 8.0

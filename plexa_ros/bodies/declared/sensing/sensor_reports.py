@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.body import Body, internals_of
 from plexa_ros.bodies.declared.acting.tool import DISCOVERY_S
 from plexa_ros.bodies.declared.sensing.readings import Readings
 from plexa_ros.core.events import Priority
@@ -69,5 +69,4 @@ class SensorReports:
         self._problem(f"unknown_{field}", f"{field} is unknown: {cause}".strip())
 
     def _problem(self, kind: str, text: str) -> None:
-        if server := self._body._parts.server:
-            server.problems.report(kind, text)
+        internals_of(self._body).report_problem(kind, text)
