@@ -14,7 +14,7 @@ from plexa_ros.bodies.body import Body, internals_of
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.bodies.process.twins import claimed_bodies
 from plexa_ros.brains.base import Brain
-from plexa_ros.core.errors import ConfigError, PlexaError, UnconfirmedStopError
+from plexa_ros.core.errors import ConfigError, NoAnswerError, PlexaError, UnconfirmedStopError
 from plexa_ros.core.settings import Link, Settings, checked
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.ros.context import ros_context
@@ -143,10 +143,10 @@ class Space:
         if self._brain is None:
             raise ConfigError("a Space needs a brain: call set_brain first")
         try:
-            parts = self._open_parts(self._brain)
+            components = self._open_components(self._brain)
             context = self._host_bodies()
             ros_node = self._resources.enter_context(space_ros_node(context, self._namespace))
-            self._node = SpaceNode(ros_node, parts)
+            self._node = SpaceNode(ros_node, components)
         except BaseException:
             self._resources.close()
             raise
@@ -175,27 +175,39 @@ class Space:
         if wait([self._ended], _END_WITHIN_S).done:
             self._ended.result()
 
+    def estop(self) -> str:
+        """The emergency stop, as plexa/estop. It lasts until `resume`, even across a restart.
+
+        Gives the Space's report. Raises PlexaError if a body does not confirm the stop, or if the
+        stop cannot be stored. The gate is closed in either case.
+        """
+        return self._request(SpaceNode.estop)
+
+    def resume(self) -> str:
+        """Ends an emergency stop, as plexa/resume. Raises PlexaError if the Space refuses."""
+        return self._request(SpaceNode.resume)
+
     def get_stats(self) -> dict[str, Any]:
         """As plexa/get_stats gives them. They stay readable after `stop`."""
         return self._inside(SpaceNode.stats) | {"listeners": {"dropped": self._listeners.dropped}}
 
-    def _open_parts(self, brain: Brain) -> SpaceComponents:
+    def _open_components(self, brain: Brain) -> SpaceComponents:
         self._listeners.start()
         self._resources.callback(self._listeners.close)
         settings = self._settings.listing(body.name for body in self._bodies)
-        parts = SpaceComponents(settings, brain, python_rules=self._rules)
-        parts.observers = [self._listeners.record]
+        components = SpaceComponents(settings, brain, python_rules=self._rules)
+        components.observers = [self._listeners.record]
         if self._hooks:
-            parts.hooks = ApprovalHooks(self._hooks, self._hook_timeout_s)
+            components.hooks = ApprovalHooks(self._hooks, self._hook_timeout_s)
         if self._memory is not None:
             from plexa_ros.memory.memory import Memory
 
             memory = self._memory if isinstance(self._memory, Memory) else Memory(self._memory)
-            if parts.wants(memory.settings):
-                parts.open_memory(memory, self._resources)
+            if components.wants(memory.settings):
+                components.open_memory(memory, self._resources)
         if self._journal is not None:
-            parts.open_journal(self._journal, self._resources)
-        return parts
+            components.open_journal(self._journal, self._resources)
+        return components
 
     def _host_bodies(self) -> Context:
         if self._context is None:
@@ -242,15 +254,30 @@ class Space:
 
     def _inside(self, function: Callable[[SpaceNode], _Value]) -> _Value:
         """One thread owns the Space's state, so the work is done there."""
-        node = self._node
-        if node is None:
-            raise PlexaError("the Space has not started")
+        node = self._started_node()
         answer: Future[_Value] = Future()
         if not node.is_ending:
             node.loop.post(lambda: answer.set_result(function(node)))
         either: list[Future[Any]] = [answer, self._ended]
         wait(either, _PATIENCE_S, return_when="FIRST_COMPLETED")
         return answer.result() if answer.done() else function(node)
+
+    def _request(self, send: Callable[[SpaceNode], Future[tuple[bool, str]]]) -> str:
+        answer = send(self._started_node())
+        either: list[Future[Any]] = [answer, self._ended]
+        wait(either, _PATIENCE_S, return_when="FIRST_COMPLETED")
+        if not answer.done():
+            cause = "has ended" if self._ended.done() else f"gave no answer in {_PATIENCE_S} s"
+            raise NoAnswerError(f"the Space {cause}")
+        success, message = answer.result()
+        if not success:
+            raise PlexaError(message)
+        return message
+
+    def _started_node(self) -> SpaceNode:
+        if self._node is None:
+            raise PlexaError("the Space has not started: call start() or run() first")
+        return self._node
 
     def _require_unstarted(self, method: str) -> None:
         if self._node is not None:

@@ -8,7 +8,7 @@ import pytest
 from pydantic import Field
 
 from plexa_ros import Body, OllamaBrain, Priority, RulesBrain, Space, tool
-from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.errors import ConfigError, PlexaError
 from test.support.live_space import LiveSpace
 from test.support.model_server import call
 from test.support.waiting import wait_until
@@ -76,6 +76,52 @@ def test_listeners_hear_events_results_and_rejections(space, fan, start):
     space.stop()
     assert fan.stopped
     assert space.get_stats()["translator"]["by_reason"]["tool_not_allowed"] == 1
+
+
+def test_estop_stops_the_bodies_and_closes_the_gate_until_resume(space, fan, start):
+    fan.on_stop = lambda: fan.speeds.append(0)
+    live = start()
+
+    assert space.estop() == "Stopped."
+    assert fan.stopped
+    assert fan.speeds == [0]
+    assert live.submit("fan.spin", {"speed": 1}).reason == "stopped"
+
+    assert space.resume() == "Resumed."
+    wait_until(lambda: not fan.stopped)
+    live.submit("fan.spin", {"speed": 0.5})
+    wait_until(lambda: fan.speeds == [0, 0.5])
+
+
+def test_an_estop_that_a_body_does_not_confirm_raises_and_still_closes_the_gate(space, fan, start):
+    is_jammed = True
+
+    def on_stop():
+        if is_jammed:
+            raise RuntimeError("the brake is jammed")
+
+    fan.on_stop = on_stop
+    live = start()
+
+    with pytest.raises(PlexaError, match=r"NOT confirmed.*fan.*the brake is jammed"):
+        space.estop()
+    assert live.submit("fan.spin", {"speed": 1}).reason == "stopped"
+    is_jammed = False
+
+
+def test_an_estop_outlasts_the_space_and_needs_one_that_runs(space, start, probe):
+    with pytest.raises(PlexaError, match="has not started"):
+        space.estop()
+    start()
+    space.estop()
+    space.stop()
+    with pytest.raises(PlexaError, match="has ended"):
+        space.resume()
+
+    again = Space("room")
+    again.set_brain(RulesBrain([]))
+    with again:
+        assert LiveSpace(probe).submit("fan.spin", {"speed": 1}).reason == "stopped"
 
 
 def test_only_true_or_a_sound_edit_from_a_hook_runs(space, fan, start):
