@@ -35,7 +35,7 @@ class Body:
     tick_hz: float | None = None  # by default the host's
     stoppable: bool = True  # False serves no stop service, and the Space lists it as unstoppable
     stopped: bool = False
-    _is_named = False  # by its author: a subclass inherits only such a name
+    _is_named = False  # a subclass inherits the name only if the author has set it
     _internals: BodyInternals
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -124,16 +124,16 @@ class Body:
         payload: Mapping[str, Any] | None = None,
         priority: Priority | str = Priority.NORMAL,
     ) -> None:
-        """Tells that body alone, with no need of a link or a Space."""
+        """Sends an event to that body only. It needs no link and no Space."""
         self._send(checked_body_name(peer), _letter(event_type, payload, priority))
 
     def report_progress(self, message: str = "", result: Any = None) -> None:
-        """From within a long tool."""
+        """Tells the caller how far a long tool has come. Call it from within that tool."""
         if server := self._internals.server:
             server.answers.report_progress(message, result)
 
     def request_stop(self, reason: str) -> None:
-        """Stops this body as the Space would. A running Space's next beats end the stop."""
+        """Stops this body. It resumes at the next heartbeats of a Space that is not stopped."""
         self.stopped = True
         if server := self._internals.server:
             server.request_stop(reason)
@@ -154,7 +154,9 @@ class Body:
     def node(self) -> "Node":
         """This body's own rclpy node, made at first use. Its callbacks run on the body's thread."""
         if self._internals.server is None:
-            raise ConfigError(f"{self.name}: self.node exists only once it runs: use on_start")
+            raise ConfigError(
+                f"{self.name}: self.node does not exist yet. Use it in on_start or later"
+            )
         return self._internals.server.own_node()
 
     async def wait_for(self, future: Any, timeout_s: float | None = None) -> Any:
@@ -207,11 +209,13 @@ def internals_of(body: Body) -> BodyInternals:
 
 def _letter(event_type: str, payload: Mapping[str, Any] | None, priority: Priority | str) -> Letter:
     if not isinstance(event_type, str) or not event_type:
-        raise DataError(f"an event's type must be a name, not {event_type!r}")
+        raise DataError(f"an event's type must be text that is not empty, not {event_type!r}")
     try:
         priority = Priority(priority)
     except ValueError:
-        raise DataError(f"{priority!r} is no priority: use CRITICAL, HIGH, NORMAL or LOW") from None
+        raise DataError(
+            f"{priority!r} is not a priority: use CRITICAL, HIGH, NORMAL or LOW"
+        ) from None
     if payload is not None and not isinstance(payload, Mapping):
         raise DataError(f"the payload of {event_type} must be a dict, not {type(payload).__name__}")
     text = dump(dict(payload)) if payload else ""

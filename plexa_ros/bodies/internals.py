@@ -80,7 +80,10 @@ class BodyInternals:
             if isinstance(verdict, str) and verdict:
                 raise Veto(verdict)
             if verdict is not None:
-                raise Veto(f"the reflex {reflex.__name__} gave {verdict!r}, not None or a reason")
+                raise Veto(
+                    f"the reflex {reflex.__name__} returned {verdict!r}. "
+                    "It must return None to allow the call, or text that says why it may not run"
+                )
 
     def _renew(self) -> None:
         self.instance_id = uuid.uuid4().hex

@@ -90,10 +90,13 @@ def marked_reflexes(body: object, tools: Mapping[str, BodyTool]) -> list[tuple[R
         try:
             inspect.signature(method).bind("tool", {})
         except TypeError:
-            raise ConfigError(f"{where}: a reflex takes (self, tool, parameters)") from None
+            raise ConfigError(f"{where}: a reflex must take (self, tool, parameters)") from None
         for name in mark.tools:
             if tools and name not in tools:  # with none, they are still to come
-                raise ConfigError(f"{where} guards no tool {name!r}{did_you_mean(name, tools)}")
+                raise ConfigError(
+                    f"{where} guards {name!r}, but the body has no such tool"
+                    f"{did_you_mean(name, tools)}"
+                )
         reflexes.append((mark, method))
     return reflexes
 
@@ -101,5 +104,8 @@ def marked_reflexes(body: object, tools: Mapping[str, BodyTool]) -> list[tuple[R
 def _method(body: object, attribute: str) -> Callable[..., Any]:
     method: object = getattr(body, attribute)
     if not callable(method):
-        raise ConfigError(f"{type(body).__name__}.{attribute} is hidden by a value of that name")
+        raise ConfigError(
+            f"{type(body).__name__}.{attribute} is hidden by a value with the same name: "
+            "rename one of them"
+        )
     return method

@@ -13,22 +13,22 @@ from plexa_ros.core.settings import Settings
 
 LIVE = {
     "goal": "The standing goal.",
-    "brain_interval_ms": "Time between decisions.",
-    "wake_gap_ms": "Least time between decisions that CRITICAL events bring forward.",
-    "token_budget": "Most tokens in a prompt.",
-    "max_task_steps": "Most steps of a task that gives no limit.",
-    "task_timeout_s": "Most time for a task that gives no limit.",
+    "brain_interval_ms": "The time between two decisions.",
+    "wake_gap_ms": "The shortest time between two decisions that CRITICAL events cause.",
+    "token_budget": "The largest number of tokens in a prompt.",
+    "max_task_steps": "The limit on steps, for a task that sets no limit of its own.",
+    "task_timeout_s": "The limit on time, for a task that sets no limit of its own.",
 }
 READ_ONLY = {
     "name": "The Space's name.",
-    "dry_run": "Run all but the dispatch.",
-    "sanitize_injection": "Make role markers in body data inert.",
-    "max_decision_age_s": "Oldest reply that may run, from its snapshot to the gate.",
-    "state_max_age_s": "Age past which a state field is stale.",
-    "call_timeout_s": "Time for a call's answer.",
-    "long_call_timeout_s": "Time for a call that has answered 'running'.",
+    "dry_run": "Decide and check each call, but send nothing to the bodies.",
+    "sanitize_injection": "Disable text in a body's data that looks like a role in a prompt.",
+    "max_decision_age_s": "A reply is not used if the state that it saw is older than this.",
+    "state_max_age_s": "A state field that is older than this is stale.",
+    "call_timeout_s": "How long to wait for the answer to a call.",
+    "long_call_timeout_s": "How long to wait for the end of a call that has answered 'running'.",
     "max_refused_repeats": "How often the brain may repeat a refused call.",
-    "tick_hz": "Tick rate of the bodies in the file.",
+    "tick_hz": "The tick rate of the bodies in the file.",
 }
 AT_START = ("config", "brain", "model", "base_url", "localhost_only")
 _KNOWN = (*LIVE, *READ_ONLY, *AT_START)
@@ -42,7 +42,7 @@ def given_parameters(node: Node) -> dict[str, Any]:
 
 def config_path(given: dict[str, Any]) -> Path:
     if "config" not in given:
-        raise ConfigError("name a space file: --ros-args -p config:=robot.yaml")
+        raise ConfigError("no space file was given. Add --ros-args -p config:=robot.yaml")
     return Path(str(given["config"]))
 
 

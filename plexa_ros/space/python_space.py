@@ -34,7 +34,7 @@ _END_WITHIN_S = 20
 
 
 class Space:
-    """Keywords are the space file's top-level keys. A Space runs once.
+    """The keywords are the top-level keys of a space file. A Space can run only once.
 
     Bodies added here die with this process: on hardware, use a file or `Body.run`.
     """
@@ -78,7 +78,7 @@ class Space:
 
     def add_body(self, body: Body) -> None:
         if not isinstance(body, Body):
-            raise ConfigError(f"{body!r} is no Body: pass an instance of a subclass of Body")
+            raise ConfigError(f"{body!r} is not a Body: pass an instance of a subclass of Body")
         if any(body.name == other.name for other in self._bodies):
             raise ConfigError(f"this Space already has a body named {body.name}")
         self._bodies.append(body)
@@ -89,7 +89,7 @@ class Space:
     def set_brain(self, brain: Brain) -> None:
         self._require_unstarted("set_brain")
         if not isinstance(brain, Brain):
-            raise ConfigError(f"{brain!r} is no Brain: pass one such as OllamaBrain(model=...)")
+            raise ConfigError(f"{brain!r} is not a Brain: pass one, such as OllamaBrain(model=...)")
         self._brain = brain
 
     def set_goal(self, goal: str) -> None:
@@ -101,7 +101,9 @@ class Space:
         """`rule(intent, state)` returns True to allow. Anything else blocks; a string says why."""
         self._require_unstarted("add_safety_rule")
         if not callable(rule):
-            raise ConfigError(f"{rule!r} is no function: conditions go in Space(safety=[...])")
+            raise ConfigError(
+                f"{rule!r} is not a function. To use a condition, write Space(safety=[...])"
+            )
         name = name or getattr(rule, "__name__", type(rule).__name__)
         self._rules[f"{len(self._rules) + 1} ({name})"] = TimedRule(rule)
 
@@ -114,7 +116,7 @@ class Space:
         self._hook_timeout_s = min(self._hook_timeout_s, timeout_s)
 
     def link(self, from_body: str, to_body: str, events: Iterable[str] = ()) -> None:
-        """With no `events`, all. It replaces an earlier link between the two."""
+        """Passes on these `events`, or all if none is given. It replaces an earlier link."""
         kinds = [events] if isinstance(events, str) else list(events)
         new = checked(Link, {"from": from_body, "to": to_body, "events": kinds})
         self._relink(from_body, to_body, new)
@@ -134,7 +136,8 @@ class Space:
             if self._ended.done():
                 self._ended.result()
             if self._ended.done() or time.monotonic() > deadline:
-                raise PlexaError(f"not available within {timeout_s:g} s: {', '.join(missing)}")
+                late = ", ".join(missing)
+                raise PlexaError(f"these bodies were not available within {timeout_s:g} s: {late}")
             time.sleep(0.02)
 
     def start(self) -> None:
@@ -188,7 +191,7 @@ class Space:
         return self._request(SpaceNode.resume)
 
     def get_stats(self) -> dict[str, Any]:
-        """As plexa/get_stats gives them. They stay readable after `stop`."""
+        """The counters, as plexa/get_stats gives them. They stay readable after `stop`."""
         return self._inside(SpaceNode.stats) | {"listeners": {"dropped": self._listeners.dropped}}
 
     def _open_components(self, brain: Brain) -> SpaceComponents:

@@ -133,7 +133,7 @@ class Listeners:
     def add(self, topic: str, listener: Callable[[Any], object]) -> None:
         if topic not in TOPICS:
             hint = did_you_mean(topic, TOPICS) or f"; there are {', '.join(TOPICS)}"
-            raise ConfigError(f"there is no {topic!r} to listen to{hint}")
+            raise ConfigError(f"there is no topic {topic!r} to listen to{hint}")
         self._by_topic[topic].append(listener)
 
     def start(self) -> None:

@@ -1,4 +1,4 @@
-"""colcon installs no Python package, and apt's can be too old: says how to mend that."""
+"""colcon installs no Python package, and apt's can be too old: says what to install."""
 
 import re
 import shlex
@@ -15,7 +15,7 @@ def require_dependencies() -> None:
 
 
 def dependency_advice() -> str | None:
-    """What is missing or too old, with the command that mends it."""
+    """What is missing or too old, with the command that installs it."""
     try:
         listed = metadata.requires("plexa_ros") or []
     except metadata.PackageNotFoundError:

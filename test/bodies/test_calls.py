@@ -29,7 +29,7 @@ def test_a_bad_manual_call_is_vetoed_with_the_cause(host):
         (remote.call("spni"), "did you mean 'spin'"),
         (remote.call("spin", instance_id="earlier"), "another instance"),
         (remote.call("spin", call_id="x" * 300), "call_id"),
-        (remote.call("spin", space_id="unheard", beat=1), "has not heard the beat"),
+        (remote.call("spin", space_id="unheard", beat=1), "has not received the heartbeat"),
     ]:
         assert (reply.status, cause in reply.message) == ("vetoed", True), reply
     assert motor.log == []

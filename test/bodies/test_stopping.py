@@ -210,7 +210,7 @@ def test_a_stop_hook_that_could_not_be_called_is_refused_at_the_start(host):
         def on_stop(self, reason):
             pass
 
-    with pytest.raises(ConfigError, match=r"Winch.on_stop must be a method of \(self\)"):
+    with pytest.raises(ConfigError, match=r"Winch.on_stop must be a method that takes \(self\)"):
         host(Winch())
 
 

@@ -37,7 +37,7 @@ def test_a_complete_install_needs_no_advice():
     [["space"], ["bodies"], ["plexa", "run", BALANCER]],
     ids=lambda command: command[0],
 )
-def test_an_executable_that_finds_pydantic_1_names_the_mending_command(old_pydantic, command):
+def test_an_executable_that_finds_pydantic_1_names_the_command_to_run(old_pydantic, command):
     result = run(old_pydantic, ROOT / "libexec" / command[0], *command[1:])
 
     assert result.returncode == 1
@@ -46,7 +46,7 @@ def test_an_executable_that_finds_pydantic_1_names_the_mending_command(old_pydan
     assert "Traceback" not in result.stderr
 
 
-def test_a_users_body_that_finds_pydantic_1_names_the_mending_command(old_pydantic):
+def test_a_users_body_that_finds_pydantic_1_names_the_command_to_run(old_pydantic):
     result = run(old_pydantic, "-c", "from plexa_ros import Body")
 
     assert "python3 -m pip install 'pydantic" in result.stderr
@@ -56,7 +56,7 @@ def test_the_messages_need_no_pydantic(old_pydantic):
     assert run(old_pydantic, "-c", "from plexa_ros.msg import Intent").returncode == 0
 
 
-def test_the_systems_python_is_mended_with_a_venv_that_gets_all_that_is_missing(monkeypatch):
+def test_the_systems_python_is_told_to_make_a_venv_that_gets_all_that_is_missing(monkeypatch):
     monkeypatch.setattr(metadata, "requires", lambda _: ["absent.one>=1.0", "pytest>=900", "rich"])
     monkeypatch.setattr(sys, "prefix", sys.base_prefix)
 

@@ -224,7 +224,7 @@ def test_mistakes_are_named_where_they_are_made(space):
         "brain_intervall_ms": lambda: Space(brain_intervall_ms=1),
         "Invalid namespace": lambda: Space(namespace="robot 1"),
         "not a valid path": lambda: Space(journal=True),
-        "no function": lambda: space.add_safety_rule("args.speed < 1"),
+        "not a function": lambda: space.add_safety_rule("args.speed < 1"),
         "needs a brain": Space().run,
         "did you mean 'body_event'": lambda: space.on("body_events", print),
         "already has a body": lambda: space.add_body(Fan()),

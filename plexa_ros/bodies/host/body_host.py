@@ -121,7 +121,9 @@ class BodyHost:
                 self._loop.run()
                 return
             except Exception as error:  # without this thread, nothing could stop a body
-                self.node.get_logger().error(printable(f"the host failed: {describe(error)}"))
+                self.node.get_logger().error(
+                    printable(f"the bodies' host had an error, and stops them: {describe(error)}")
+                )
                 self._stop_all("its host had an error")
                 time.sleep(0.01)
 
@@ -173,7 +175,9 @@ class BodyHost:
         for server in self._servers:
             if not confirmed[server].done():
                 self.unconfirmed.append(server.name)
-                server.problems.report("unconfirmed", f"at shutdown, {causes[server]}")
+                server.problems.report(
+                    "unconfirmed", f"the stop at shutdown is not confirmed: {causes[server]}"
+                )
 
     def _upkeep(self) -> None:
         self._check_deadman()
@@ -210,7 +214,7 @@ def run_bodies(bodies: Iterable[Body], *, tick_hz: float = 60) -> None:
 def _prepare(bodies: list[Body], tick_hz: float) -> None:
     for body in bodies:
         if not isinstance(body, Body):
-            raise ConfigError(f"{body!r} is no Body: pass an instance of a subclass of Body")
+            raise ConfigError(f"{body!r} is not a Body: pass an instance of a subclass of Body")
         checked_body_name(body.name)
         if internals_of(body).server is not None:
             raise ConfigError(f"{body.name} is already running")
@@ -234,4 +238,6 @@ def _check_hooks(body: Body) -> None:
                 inspect.signature(getattr(body, hook), follow_wrapped=False).bind(*expected[1:])
         except TypeError:
             where = f"{type(body).__name__}.{hook}"
-            raise ConfigError(f"{where} must be a method of ({', '.join(expected)})") from None
+            raise ConfigError(
+                f"{where} must be a method that takes ({', '.join(expected)})"
+            ) from None

@@ -136,4 +136,6 @@ class CallIntake:
     def _stop_holding(self, call: ReceivedCall) -> None:
         if call in self._held:
             self._held.remove(call)
-            self._answers.refuse(call, "the body has not heard the beat that the call names")
+            self._answers.refuse(
+                call, "the body has not received the heartbeat that the call refers to"
+            )

@@ -76,7 +76,10 @@ class EventSender:
         if peer == self._body:
             return
         if letter.hops >= MAX_HOPS:
-            text = f"{letter.type} was not passed to {peer}: after {MAX_HOPS} hops it is a cycle"
+            text = (
+                f"{letter.type} was not passed to {peer}, because it has been passed on "
+                f"{MAX_HOPS} times. Check for bodies that answer each other in a cycle"
+            )
             self._problems.report("peer_cycle", text)
             payload = dump({"type": letter.type, "to": peer, "hops": letter.hops})
             self.tell_space(Letter("peer_cycle", Priority.HIGH, payload))
@@ -127,7 +130,7 @@ class EventSender:
             queue.dropped += route.audience.note_sent(message, letter.at)
         if dropped := queue.dropped:
             queue.dropped = 0
-            why = "too many kinds were waiting" if is_heard else "it is not listening"
+            why = "too many different events were waiting" if is_heard else "it is not listening"
             text = f"events for {route.listener} were dropped: {why}"
             self._problems.report("events_dropped", text, dropped)
         # The host's regular flush is soon enough for a Space that is not there.

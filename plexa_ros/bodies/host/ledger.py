@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from plexa_ros.bodies.host.admission import Ticket
 from plexa_ros.bodies.outcomes import Outcome, Veto
+from plexa_ros.core.gate.busy import call_in_the_way
 
 MAX_OPEN = 64
 MAX_REMEMBERED = 1024
@@ -60,9 +61,8 @@ class Ledger:
     def start(self, call: ReceivedCall, *, exclusive: bool) -> None:
         if call.end is not None:
             raise Veto(call.end.message)
-        for other in self.open.values():
-            if exclusive and other.is_exclusive:
-                raise Veto(f"the body is busy with {other.tool} (call {other.id})")
+        if other := call_in_the_way(exclusive, self.open.values(), lambda each: each.is_exclusive):
+            raise Veto(f"the body is busy with {other.tool} (call {other.id})")
         call.has_started, call.is_exclusive = True, exclusive
 
     def close(self, call: ReceivedCall, end: Outcome) -> None:

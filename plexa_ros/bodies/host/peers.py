@@ -44,7 +44,10 @@ class PeerInbox:
             self._problems.report("bad_peer_event", f"a bad event from {message.body}: {error}")
             return
         if len(self._unhandled) >= MAX_UNHANDLED:
-            self._problems.report("peer_events_dropped", "on_peer_event cannot keep up")
+            self._problems.report(
+                "peer_events_dropped",
+                "events from peers were dropped, because on_peer_event is too slow",
+            )
             return
         self._unhandled.append(None)
         handler = partial(self._handler, message.body, message.type, payload, priority)

@@ -83,7 +83,11 @@ class BodyServer:
         self._internals.problem_counts = self.problems.counts
         self._internals.is_emergency = self._internals.is_shutdown = False
         if dropped := self._internals.early_events_dropped:
-            self.problems.report("events_dropped", "too many events before the start", dropped)
+            self.problems.report(
+                "events_dropped",
+                "events were dropped, because too many were sent before the body started",
+                dropped,
+            )
         while self._internals.early_events:
             self.send(*self._internals.early_events.popleft())
         self.worker.post(self.worker.invoke, self._body.on_start, self._on_started)

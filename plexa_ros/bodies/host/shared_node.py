@@ -40,7 +40,7 @@ class SharedNode:
         return self._peers[body]
 
     def header(self) -> Header:
-        """Stamps alone follow simulated time, so a paused clock freezes no watchdog."""
+        """Only stamps follow simulated time, so the watchdogs work while that is paused."""
         if self._clock is None:
             seconds, nanoseconds = divmod(time.time_ns(), 10**9)
             return Header(stamp=Time(sec=seconds, nanosec=nanoseconds))

@@ -95,7 +95,9 @@ class Stopper:
 
         if claim.acquire(blocking=False):
             in_daemon_thread(lambda: asyncio.run(on_stop()), "on_stop").add_done_callback(done)
-            self._problems.report("blocked", "a handler is blocking, so on_stop runs beside it")
+            self._problems.report(
+                "blocked", "a handler is blocking the body, so on_stop runs on another thread"
+            )
 
     def _after_spare_thread(self, error: BaseException | None) -> None:
         if error:

@@ -88,7 +88,7 @@ class HttpBody(Body):
         if self._spec.tools is None:
             discovery = await self._get("/discover")
             if discovery is None:
-                raise DataError("there is no /discover: serve it, or declare `tools`")
+                raise DataError("the server has no /discover: serve it, or declare `tools`")
             declared, description = replies.read_discovery(discovery)
             self.description = self._spec.description or description
             self._offer(declared)
@@ -223,5 +223,5 @@ class HttpBody(Body):
         text = f"{self._endpoint.url}: {why}"
         if why != self._trouble and self._internals.report_problem("unavailable", text):
             self._trouble = why
-        self._trouble = self._trouble or "it was lost again"
+        self._trouble = self._trouble or "the connection was lost again"
         self.set_available(False, why)

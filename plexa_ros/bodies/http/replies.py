@@ -59,7 +59,7 @@ def read_events(response: Response) -> Iterator[tuple[str, dict[str, Any], Prior
         try:
             priority = Priority(fields.get("priority") or Priority.NORMAL)
         except ValueError:
-            priority, flaw = Priority.HIGH, f"{fields['priority']!r} is no priority"
+            priority, flaw = Priority.HIGH, f"{fields['priority']!r} is not a priority"
         if not isinstance(payload, dict):
             payload = {} if payload is None else {"value": payload}
         yield kind, payload, priority, flaw
@@ -85,7 +85,7 @@ def read_result(response: Response) -> Any:
     if is_denied or status in _FAILED or has_error:
         raise ToolError(response.complaint)
     if status in _UNFINISHED or response.status == 202:
-        raise OutcomeUnknown("/tool answered before the call had ended, and cannot report its end")
+        raise OutcomeUnknown("/tool answered before the call had ended, so its result is unknown")
     result = fields.get("result", said)
     if _says_no(result):
         raise ToolError(f"/tool reports failure: {result.get('message') or jsontext.dump(result)}")

@@ -92,7 +92,9 @@ class Parser:
             case ast.Constant(value=bool() | int() | float()):
                 pass
             case ast.Constant(value=None) | ast.Name(id="null"):
-                self._refuse("a null value is unknown: test for one with known(...)")
+                self._refuse(
+                    "null cannot be compared. To test whether a value is there, use known(...)"
+                )
             case ast.Name(id=name) if name in _CONSTANTS:
                 return ast.copy_location(ast.Constant(_CONSTANTS[name]), node)
             case ast.Name() | ast.Attribute() | ast.Subscript():
@@ -128,7 +130,7 @@ class Parser:
             )
         least, most = ARGUMENT_COUNTS.get(name, (1, 1))
         if not least <= len(node.args) <= most:
-            self._refuse(f"{name} cannot take {len(node.args)} arguments")
+            self._refuse(f"the function {name} cannot take {len(node.args)} arguments")
         paths_before = len(self.paths)
         node.args = self._each(node.args, depth)
         if name != "known":

@@ -128,7 +128,7 @@ class _Normalizer:
             )
         if key == "pattern":
             if len(self._allowance.patterns | {value}) > MAX_BODY_PATTERNS:
-                _refuse(where, f"is past the limit of {MAX_BODY_PATTERNS} patterns for a body")
+                _refuse(where, f"takes the body over its limit of {MAX_BODY_PATTERNS} patterns")
             self._allowance.patterns.add(value)
             checked_pattern(value)
         elif isinstance(value, (list, dict, str)):
@@ -156,7 +156,7 @@ class _Normalizer:
 
     def _target(self, ref: Any, where: str) -> Any:
         if ref in self._open_refs:
-            _refuse(where, "refers to itself, and a recursive schema has no bound")
+            _refuse(where, "refers to itself, and a recursive schema is not supported")
         if not isinstance(ref, str) or not ref.startswith("#/"):
             _refuse(where, f"refers to {ref!r}, but only a $ref that starts with #/ is followed")
         self._open_refs.append(ref)

@@ -38,8 +38,8 @@ class Tool:
 def checked_tool_name(name: str) -> str:
     if not _TOOL_NAME.fullmatch(name):
         raise ConfigError(
-            f"{printable(name, 80)!r} is no tool name: use up to 64 letters, digits, underscores "
-            "and hyphens, and start with a letter"
+            f"{printable(name, 80)!r} is not a valid tool name: use up to 64 letters, digits, "
+            "underscores and hyphens, and start with a letter"
         )
     return name
 

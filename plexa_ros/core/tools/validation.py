@@ -122,7 +122,7 @@ class _Walk:
                 if fits and not one:
                     break
             if len(fits) > 1:
-                raise _MismatchError(path, "fits more than one of its forms")
+                raise _MismatchError(path, "fits more than one of its oneOf options")
             if fits:
                 # With its defaults filled in it may fit an earlier option, and must stay as it is.
                 is_same = fits[0] == value

@@ -110,8 +110,8 @@ def test_check_asks_an_unlisted_body_if_it_runs_and_else_notes_it(check, serve, 
     assert "did you mean 'base.beep'" in check(path, "--wait", "1")["problems"][0]
 
 
-def test_the_manual_reaches_its_first_gated_command(rover, start_space, tmp_path):
-    file = save_example("docs/existing-robot.md", "robot.yaml", tmp_path)
+def test_the_tutorial_reaches_its_first_gated_command(rover, start_space, tmp_path):
+    file = save_example("docs/tutorial.md", "robot.yaml", tmp_path)
     space = start_space(file, bodies=["base"])
     wait_until(lambda: len(state(space)) == 2)
 

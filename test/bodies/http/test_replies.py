@@ -57,7 +57,7 @@ def test_a_call_that_did_not(response, outcome):
 def test_a_flawed_event_is_kept_and_spoils_no_other():
     text = '{"events": [{"type": "a", "priority": 9, "payload": 1}, {"x": 1}, "b"]}'
     assert list(replies.read_events(said(text))) == [
-        ("a", {"value": 1}, Priority.HIGH, "9 is no priority"),
+        ("a", {"value": 1}, Priority.HIGH, "9 is not a priority"),
         ("unnamed", {"x": 1}, Priority.NORMAL, "an event has no type"),
         ("b", {}, Priority.NORMAL, ""),
     ]

@@ -122,7 +122,9 @@ class Request(Command):
         except ToolError as error:
             raise OutcomeUnknown(f"{self.name}: {error}") from None
         except asyncio.CancelledError:
-            raise OutcomeUnknown(f"{self.name} was called, and cannot be called back") from None
+            raise OutcomeUnknown(
+                f"{self.name} was called, and a service call cannot be cancelled"
+            ) from None
         finally:
             if follow and not future.done():
                 self._unanswered.append(future)

@@ -120,7 +120,7 @@ class GoalBook:
             self.cancel(goal_id)
 
     def cancel_all(self) -> None:
-        """Other clients' goals too."""
+        """Cancels the goals of other clients too."""
         self.cancel_own()
         if self._cancel_all_at is None:
             self._cancel_all_at = -math.inf
@@ -134,7 +134,7 @@ class GoalBook:
                 self._take_over(goal_id)
 
     def release(self) -> None:
-        """The operator vouches that the server is gone for good, and that nothing runs."""
+        """The operator has confirmed that the server is gone for good, and that nothing runs."""
         self.cancel_own()
         self._begin_contact()
         self._is_released = True

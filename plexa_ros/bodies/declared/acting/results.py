@@ -19,7 +19,7 @@ _EXPLANATION = re.compile(r"(\w+_)?(message|msg|reason)|error(_string)?")
 
 
 class Judge:
-    """Of one call. Each method gives the call's result, or raises."""
+    """Judges one call. Each method gives the call's result, or raises."""
 
     def __init__(
         self,
@@ -37,7 +37,9 @@ class Judge:
         if condition := self._success_when:
             verdict = self._evaluate(condition, result)
             if isinstance(verdict, Unknown):
-                raise OutcomeUnknown(f"{self._name} ended, but in success_when {verdict.why}")
+                raise OutcomeUnknown(
+                    f"{self._name} ended, but success_when is unknown: {verdict.why}"
+                )
             if not verdict:
                 raise ToolError(
                     f"{self._name} reports failure: {_account(result)} ({condition.text} is false)"
@@ -47,7 +49,7 @@ class Judge:
         return summarized(result)
 
     def accept_abort(self, result: Any) -> Any:
-        """`success_when` has no say here: a server that crashed aborts with every code at zero."""
+        """It ignores `success_when`, since a server that crashed aborts with every code at zero."""
         condition = self._abort_is_success_when
         if not (condition and self._evaluate(condition, result) is True):
             raise ToolError(f"{self._name} aborted the goal: {_account(result)}")

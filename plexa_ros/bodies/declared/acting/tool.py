@@ -107,5 +107,7 @@ class DeclaredTool:
         where = (*self._where, "publish", "for_s")
         seconds = looked_up(self._for_s or 0, arguments, where)
         if type(seconds) not in (int, float) or not 0 <= seconds <= MAX_PUBLISH_S:
-            raise MisplacedError(where, f"can be {seconds!r}; keep it from 0 to {MAX_PUBLISH_S} s")
+            raise MisplacedError(
+                where, f"can be {seconds!r}, but it must be from 0 to {MAX_PUBLISH_S} s"
+            )
         return float(seconds)
