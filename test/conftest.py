@@ -11,8 +11,14 @@ import pytest
 from test.support.domains import LOCAL_ONLY, free_domain
 from test.support.ollama import ollama as ollama
 from test.support.processes import Process
+from test.support.schedule import pytest_collection_modifyitems as pytest_collection_modifyitems
 
 os.environ.update(LOCAL_ONLY)
+# The tests start hundreds of processes. Each would compile the package again, and NumPy would start
+# a spinning thread for every core.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(autouse=True)

@@ -25,6 +25,7 @@ def in_own_network(test):
     if _INSIDE in os.environ:
         return test
 
+    @pytest.mark.waits_long
     def outside(request, spawn):
         if os.environ.get("CI") != "true":
             if os.geteuid() != 0:
