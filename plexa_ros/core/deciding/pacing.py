@@ -4,27 +4,38 @@ DDS hands each reply to every client of the service, and a stock client keeps on
 a burst pushes a client's own reply out before it is read: https://github.com/ros2/rclcpp/issues/2397
 """
 
+import math
+
 _CROWD = 10
 _REMEMBERED_S = 0.3
 _GAP_S = 0.02
-_LONGEST_DELAY_S = 3.0
+_LONGEST_DELAY_S = 3.0  # a later reply would be of no use
+_LONGEST_BURST_S = 2.0
 
 
 class ReplyPacer:
-    """Up to ten clients are never slowed, however busy they are."""
+    """Up to ten clients are never slowed, however busy they are.
+
+    A crowd that stays is steady traffic, which pacing would only put further and further behind.
+    It may also be one client whose numbers have gaps. So only a crowd's first moments are paced.
+    """
 
     def __init__(self) -> None:
         self._clients: list[tuple[int, float]] = []  # each one's last request, and its reply's time
+        self._last_reply_at = -math.inf
+        self._crowded_since = math.inf
 
     def delay(self, sequence: int, now: float) -> float:
         """rclpy does not say who asked, but each client numbers its own requests in order."""
-        clients = [each for each in self._clients if each[1] > now - _REMEMBERED_S]
-        if same := next((c for c in clients if c[0] == sequence - 1 and c[1] <= now), None):
+        self._clients = clients = [each for each in self._clients if each[1] > now - _REMEMBERED_S]
+        if same := next((each for each in clients if each[0] == sequence - 1), None):
             clients.remove(same)
-        delay = 0.0
-        if len(clients) >= _CROWD:
-            delay = max(clients[-1][1] + _GAP_S - now, 0)
-        if delay <= _LONGEST_DELAY_S:  # past that, a reply would come too late to be of use
-            clients.append((sequence, now + delay))
-        self._clients = clients
-        return delay if delay <= _LONGEST_DELAY_S else 0
+        is_crowded = len(clients) >= _CROWD
+        self._crowded_since = min(self._crowded_since, now) if is_crowded else math.inf
+        is_burst = is_crowded and now - self._crowded_since < _LONGEST_BURST_S
+        delay = max(self._last_reply_at + _GAP_S - now, 0) if is_burst else 0
+        if delay > _LONGEST_DELAY_S:
+            return 0
+        self._last_reply_at = now + delay
+        clients.append((sequence, now + delay))
+        return delay
