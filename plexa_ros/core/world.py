@@ -19,7 +19,7 @@ class Senses(Protocol):
         """None if nothing came since the last call."""
 
     def doubt(self, body: str) -> str:
-        """Why a call sent now might reach another node than the one discovered, or ""."""
+        """Why no call may be sent now, such as that it might reach another node, or ""."""
 
 
 @dataclass(frozen=True, eq=False)

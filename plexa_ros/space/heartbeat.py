@@ -1,12 +1,10 @@
-"""plexa/status: the Space's heartbeat, and its watch for a second Space."""
+"""plexa/status: the Space's heartbeat."""
 
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.settings import Link
@@ -19,9 +17,6 @@ from plexa_ros.space.roster import Roster
 PERIOD_S = 0.2
 _STALL_S = 0.7  # the bodies' deadman: what was asked before they stopped must not run after
 _BACKLOG_S = 0.5
-_SAME_AGE_S = 0.3  # allows for transit, so that two Spaces never both think they are the elder
-# Deep enough that our own beat cannot evict another Space's.
-_LISTEN_QOS = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class HeartbeatSender:
@@ -32,21 +27,19 @@ class HeartbeatSender:
         reactor: Reactor,
         roster: Roster,
         space_id: str,
-        on_elder_space: Callable[[str], None],
+        started_at: float,
     ) -> None:
         self._node = node
         self._reactor = reactor
         self._roster = roster
-        self._on_elder_space = on_elder_space
         self._publisher = node.create_publisher(SpaceStatus, names.STATUS, names.STATUS_QOS)
-        self._started_at = self._beat_at = time.monotonic()
+        self._started_at = self._beat_at = started_at
         self._stalled_at = -math.inf
         self.space_id = space_id
         self.beat = 0
         self.links: Sequence[Link] = reactor.settings.links
         self.is_silent = False
         self.on_thaw: Callable[[], None] = lambda: None
-        loop.subscribe(node, SpaceStatus, names.STATUS, _LISTEN_QOS, self._heard)
         loop.every(PERIOD_S, self.publish)
 
     @property
@@ -86,17 +79,3 @@ class HeartbeatSender:
             approvals=[messages.approval(p, now) for p in view.approvals],
         )
         self._publisher.publish(status)
-
-    def _heard(self, status: Any) -> None:
-        if status.space_id == self.space_id:
-            return
-        now = time.monotonic()
-        other = f"{status.name[:100]!r} ({status.space_id[:40]})"
-        where = f"the namespace {self._node.get_namespace()}"
-        if status.uptime_s + _SAME_AGE_S > now - self._started_at:
-            self._on_elder_space(
-                f"another Space, {other}, already runs in {where}: end it, or use another namespace"
-            )
-        else:
-            text = f"a second Space, {other}, started in {where}; it must end, and this one stays"
-            self._reactor.fault("second_space", status.space_id[:40], text, now)

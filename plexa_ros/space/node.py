@@ -34,6 +34,7 @@ from plexa_ros.space.estop import CONFIRM_WITHIN_S, EmergencyStop, SuccessAndMes
 from plexa_ros.space.heartbeat import HeartbeatSender
 from plexa_ros.space.inputs import Inputs
 from plexa_ros.space.logbook import Logbook
+from plexa_ros.space.rivals import Rivals
 from plexa_ros.space.roster import Roster
 from plexa_ros.space.run_goal import RunGoalServer
 from plexa_ros.srv import CallTool
@@ -82,7 +83,6 @@ class SpaceNode:
             brain_conditions=rules.conditions if rules else (),
             memory=components.memory,
         )
-        roster.start(reactor)
         self._brain_link = None if rules else BrainLink(brain, loop, reactor)
         self._intents = node.create_publisher(IntentMessage, names.INTENTS, names.STREAM_QOS)
         self._results = node.create_publisher(ToolResult, names.RESULTS, names.STREAM_QOS)
@@ -95,9 +95,10 @@ class SpaceNode:
                 partial(self._fault, "journal", text)
             )
 
-        self.heartbeat = beat = HeartbeatSender(
-            node, loop, reactor, roster, space_id, self._give_way
-        )
+        started_at = time.monotonic()
+        self._rivals = Rivals(node, loop, reactor, space_id, started_at, self._give_way)
+        roster.start(reactor, self._rivals)
+        self.heartbeat = beat = HeartbeatSender(node, loop, reactor, roster, space_id, started_at)
         latch = StopLatch(node.context.get_domain_id(), node.get_namespace())
         self._estop = EmergencyStop(loop, reactor, roster, beat, latch)
         self._estop.serve(node)  # first, so it is heard first
@@ -168,6 +169,7 @@ class SpaceNode:
                 is_spinning.clear()
                 self._executor.create_task(lambda: None)  # `wake` alone does not end spin_once
                 spinner.join(CONFIRM_WITHIN_S)
+                self._rivals.close()
                 self._tasks.close()
                 self._estop.close()
                 if self._brain_link:

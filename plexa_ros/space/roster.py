@@ -16,6 +16,7 @@ from plexa_ros.core.text import did_you_mean
 from plexa_ros.ros import names
 from plexa_ros.ros.loop import Loop
 from plexa_ros.space.adapter import BodyAdapter
+from plexa_ros.space.rivals import Rivals
 from plexa_ros.srv import Stop
 
 MAX_BODIES = 1000
@@ -40,8 +41,9 @@ class Roster:
         self._released: set[str] = set()
         self.adapters: dict[str, BodyAdapter] = {}
 
-    def start(self, reactor: Reactor) -> None:
+    def start(self, reactor: Reactor, rivals: Rivals) -> None:
         self._reactor = reactor
+        self._rivals = rivals
         self._loop.after(_FIRST_LOOK_S, lambda: self._loop.every(_LOOK_S, self._look))
         self._loop.every(_ROUND_S, self._tend)
 
@@ -50,7 +52,7 @@ class Roster:
 
     def doubt(self, body: str) -> str:
         doubt = self.adapters[body].doubt()
-        return doubt and f"{body} is unavailable: {doubt}"
+        return f"{body} is unavailable: {doubt}" if doubt else self._rivals.doubt()
 
     def halt(self, reason: str) -> None:
         """Sends every stop before it waits for any."""

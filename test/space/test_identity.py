@@ -1,7 +1,11 @@
 """Bodies that restart, change or share a name, and a second Space."""
 
 import json
+import os
+import signal
 
+from plexa_ros.msg import SpaceStatus
+from plexa_ros.ros import names
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
 
@@ -54,6 +58,30 @@ def test_a_second_space_gives_way_and_leaves_the_bodies_alone(start_space, cart)
     assert "another Space, 'elder'" in second.output
     first.result(call_id=first.submit("cart.reset").id)
     assert (cart.called, cart.stops) == ([("reset", {})], [])
+
+
+def test_a_second_space_calls_nothing_before_it_has_heard_the_elder(start_space, cart):
+    first = start_space(IDLE, bodies=["cart"]).process
+    os.kill(first.pid, signal.SIGSTOP)
+    try:
+        second = start_space("brain: {provider: rules, rules: [{tool: cart.hold}]}").process
+        second.wait_for_output("sends no call yet")
+    finally:
+        os.kill(first.pid, signal.SIGCONT)
+
+    assert second.wait(30) == 2
+    assert cart.called == []
+
+
+def test_a_space_that_only_the_graph_shows_holds_back_calls_too(start_space, cart, probe):
+    elder = probe.node.create_publisher(SpaceStatus, names.STATUS, names.STATUS_QOS)
+    second = start_space("brain: {provider: rules, rules: [{tool: cart.hold}]}").process
+    second.wait_for_output("sends no call yet")
+
+    elder.publish(SpaceStatus(name="far", space_id="far", uptime_s=100.0))
+
+    assert second.wait(30) == 2
+    assert cart.called == []
 
 
 def test_a_paused_simulation_clock_freezes_no_watchdog(start_space, cart):
