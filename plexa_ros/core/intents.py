@@ -75,6 +75,10 @@ class Intent:
     def is_automatic(self) -> bool:
         return self.source in ("brain", "memory")
 
+    def does(self, name: str, parameters: Mapping[str, Any]) -> bool:
+        """Whether it is that call, but for the defaults that the gate has filled in."""
+        return self.name == name and parameters.items() <= self.parameters.items()
+
     def with_parameters(self, parameters: dict[str, Any]) -> "Intent":
         return Intent(self.id, self.source, self.target_body, self.tool, parameters, self.rationale)
 

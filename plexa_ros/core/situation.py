@@ -55,8 +55,7 @@ class RunningCall:
     progress: str = ""
 
     def does(self, name: str, parameters: Mapping[str, Any]) -> bool:
-        """Whether it is that call, but for the defaults that the gate has filled in."""
-        return self.intent.name == name and parameters.items() <= self.intent.parameters.items()
+        return self.intent.does(name, parameters)
 
 
 @dataclass(frozen=True, slots=True)

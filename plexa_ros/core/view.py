@@ -84,7 +84,7 @@ class ReactorView:
 
     def has_call_on(self, body: str) -> bool:
         """A call whose result is `unknown` counts, since it may still be running."""
-        return self._calls.is_open_on(body)
+        return bool(self._calls.open_on(body))
 
     def state(self, now: float) -> Mapping[str, Reading]:
         return self._world.state(now)

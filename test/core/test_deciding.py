@@ -63,8 +63,11 @@ class Rig:
         )
         self.wait()
 
-    def alarm(self, body="arm", kind="alarm"):
-        self.reactor.event(EventSample(body, kind, Priority.CRITICAL), self.now)
+    def alarm(self, body="arm", kind="alarm", priority=Priority.CRITICAL):
+        self.reactor.event(EventSample(body, kind, priority), self.now)
+
+    def tools_called(self):
+        return [call.intent.tool for call in self.all(Dispatch)]
 
     def verdicts(self):
         return +Counter(self.reactor.view.stats()["intents"]["by_verdict"])
@@ -143,6 +146,64 @@ def test_the_wait_for_state_is_short_and_a_critical_event_ends_it():
     alarmed.wait()
 
     assert [len(rig.all(Dispatch)) for rig in (silent, alarmed)] == [2, 2]
+
+
+def test_an_event_that_waited_for_its_body_also_waits_for_newer_state():
+    rule = {"when": "events.arm.part > 0 and not state.arm.holding", "tool": "arm.pick"}
+    rig = Rig(rules=[rule], brain_interval_ms=100)
+    rig.sense(holding=False)
+    rig.reactor.submit("operator", "arm", "drop", "", "", rig.now)
+    rig.alarm(kind="part", priority=Priority.HIGH)
+    rig.wait(0.05)
+
+    rig.end_call()
+    rig.wait(0.2)
+    assert rig.tools_called() == ["drop"]
+
+    rig.sense(holding=False)
+    rig.wait(0.01)
+    assert rig.tools_called() == ["drop", "pick"]
+
+
+def awaiting_approval(*more_rules):
+    """An event has asked for arm.pick, and the last rule would call arm.drop at every decision."""
+    rules = [*more_rules, {"when": "events.arm.part > 0", "tool": "arm.pick"}, {"tool": "arm.drop"}]
+    rig = Rig(rules=rules, approval=[{"tool": "arm.pick", "timeout_s": 60}])
+    rig.alarm(kind="part", priority=Priority.HIGH)
+    rig.wait()
+    return rig
+
+
+def test_the_brain_does_not_void_its_own_request_while_a_person_decides():
+    rig = awaiting_approval()
+    [request] = rig.reactor.view.approvals
+
+    rig.wait(50)
+    rig.reactor.operator_answered(request.finding.intent.id, True, None, rig.now)
+    rig.wait()
+
+    assert rig.tools_called() == ["pick"]
+
+
+def test_a_reaction_to_a_critical_event_does_not_wait_for_another_calls_approval():
+    rig = awaiting_approval({"when": "events.arm.alarm > 0", "tool": "arm.drop"})
+
+    rig.alarm()
+    rig.wait()
+
+    assert rig.tools_called() == ["drop"]
+
+
+def test_an_event_outlasts_requests_that_other_calls_keep_voiding():
+    rig = awaiting_approval()
+
+    for _ in range(5):
+        rig.reactor.submit("operator", "arm", "drop", "", "", rig.now)
+        rig.wait()
+        rig.end_call()
+
+    assert [each.finding.intent.tool for each in rig.reactor.view.approvals] == ["pick"]
+    assert not rig.told("event_unanswered")
 
 
 def test_calls_that_keep_ending_do_not_postpone_a_decision_for_ever():

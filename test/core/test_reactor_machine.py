@@ -25,6 +25,8 @@ MUST_REACH = (
     *(f"forbidden: {why}" for why in ("schema", "not allowed", "rule", "rate", "stopped", "busy")),
     "reply to a void question",
     "approval voided",
+    "call waits behind a request",
+    "alarm overtakes a request",
     "call cancelled by its rule",
     "result: unknown",
     "answer after the result",

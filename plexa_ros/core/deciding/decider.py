@@ -58,7 +58,7 @@ class Decider:
         self._waited_on: tuple[str, str] | None = None  # the same for the brain or memory
         self.schedule = Schedule(settings)
         self._reactions = Reactions(
-            inbox, calls, self.schedule, effects, settings.max_refused_repeats
+            inbox, dispatcher, self.schedule, effects, settings.max_refused_repeats
         )
         self.aggregator = Aggregator(settings.token_budget, settings.sanitize_injection)
         self.track_record = TrackRecord(settings.max_refused_repeats)
@@ -111,7 +111,7 @@ class Decider:
             self.schedule.hold(intent.id, now)
 
     def critical_event(self, kind: Kind, now: float) -> None:
-        self.schedule.wake(kind, now)
+        self.schedule.alarm(kind, now)
         flight = self._flight
         is_news = flight is not None and kind not in flight.critical_kinds
         if is_news and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW:
@@ -311,6 +311,11 @@ class Decider:
             return None
         if task and task.steps >= task.max_steps:
             return Rejection("rate_limited", f"the task has used its {task.max_steps} steps")
+        # Its end would void that request before a person could answer. An alarm cannot wait.
+        waiting = self._dispatcher.automatic_requests(intent.target_body)
+        if waiting and not self._reactions.answers_alarm(intent.id):
+            detail = f"{waiting[0].name} already awaits approval, as {waiting[0].id}"
+            return Rejection("body_busy", detail)
         return self.track_record.repeat_refusal(intent, now)
 
 

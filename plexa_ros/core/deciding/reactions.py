@@ -10,7 +10,7 @@ from plexa_ros.core.deciding.inbox import URGENT, Inbox
 from plexa_ros.core.deciding.schedule import Kind, Schedule
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.events import Event, Priority
-from plexa_ros.core.gate.calls import SentCalls
+from plexa_ros.core.gate.dispatcher import Dispatcher
 from plexa_ros.core.intents import Decision, Reaction, Result, Ruling
 
 KEEP_EVENTS_S = 30  # from the decision that first saw it; a later reaction would be a surprise
@@ -37,13 +37,13 @@ class Reactions:
     def __init__(
         self,
         inbox: Inbox,
-        calls: SentCalls,
+        dispatcher: Dispatcher,
         schedule: Schedule,
         effects: EffectQueue,
         max_rejections: int,
     ) -> None:
         self._inbox = inbox
-        self._calls = calls
+        self._dispatcher = dispatcher
         self._schedule = schedule
         self._effects = effects
         self._max_rejections = max_rejections
@@ -69,14 +69,20 @@ class Reactions:
                 kept.busy_body = reaction.defers[kind]
                 self._kept[event.priority, kind] = kept
                 others_wait |= not kept.busy_body
-                if not (earlier or kept.busy_body):
-                    self._hurry(event, now)
+                if event.priority is Priority.CRITICAL and not (earlier or kept.busy_body):
+                    self._schedule.alarm(kind, now)
                 continue
             self._inbox.consume([event])
         if answered:
             # Events that come as fast as they are answered keep to the wake gap.
             is_progress = not any(self._inbox.holds(kept.event) for kept in answered)
             self._attempts[intent_id] = _Attempt(answered, others_wait and is_progress)
+
+    def answers_alarm(self, intent_id: str) -> bool:
+        """Whether that intent is the reaction to a CRITICAL event."""
+        attempt = self._attempts.get(intent_id)
+        events = attempt.events if attempt else ()
+        return any(kept.event.priority is Priority.CRITICAL for kept in events)
 
     def discard(self, events: Sequence[Event]) -> None:
         self._inbox.consume(events)
@@ -112,7 +118,7 @@ class Reactions:
         """For the CRITICAL events that a prompt had no room for."""
         for kind in self._inbox.critical_kinds:
             if (Priority.CRITICAL, kind) not in self._kept:
-                self._schedule.wake(kind, now)
+                self._schedule.alarm(kind, now)
 
     def _guess(self, decision: Decision, seen: Sequence[Event]) -> Reaction:
         """A model does not say what it reacts to, so a command answers the events of one body."""
@@ -120,7 +126,7 @@ class Reactions:
         if decision.action == "call":
             defers = {}
         else:  # it may be waiting for the busy body, or making it free
-            is_busy = self._calls.is_open_on
+            is_busy = self._dispatcher.under_way
             kept = (self._kept.get((event.priority, _kind(event))) for event in urgent)
             defers = {_kind(k.event): k.busy_body for k in kept if k and is_busy(k.busy_body)}
         sources = [event.body for event in urgent]
@@ -132,19 +138,19 @@ class Reactions:
     def _bring_back(self, events: Sequence[_KeptEvent], ruling: Ruling, now: float) -> bool:
         """False if none of them is pending again."""
         intent = ruling.intent
-        running = [
-            c for c in self._calls.running(now) if c.intent.target_body == intent.target_body
-        ]
-        is_busy = ruling.reason == "body_busy" and bool(running)
-        if is_busy and any(call.does(intent.name, intent.parameters) for call in running):
+        under_way = self._dispatcher.under_way(intent.target_body)
+        is_busy = ruling.reason == "body_busy" and bool(under_way)
+        is_void = ruling.reason == "stale"  # the moment passed, and nobody objected to it
+        if is_busy and any(other.does(intent.name, intent.parameters) for other in under_way):
             return False  # the reaction is under way already
         came_back = False
         for kept in events:
             event = kept.event
-            kept.rejections += 1
+            kept.rejections += not is_void
             kept.busy_body = intent.target_body if is_busy else ""
-            if kept.rejections < self._max_rejections:
-                self._hurry(event, now)
+            if is_void or kept.rejections < self._max_rejections:
+                if event.priority is Priority.CRITICAL:
+                    self._schedule.wake(_kind(event), now)
             elif not is_busy:
                 self._give_up(event, f"its reaction was rejected {kept.rejections} times", now)
                 continue
@@ -152,10 +158,6 @@ class Reactions:
             self._kept[event.priority, _kind(event)] = kept
             came_back = True
         return came_back
-
-    def _hurry(self, event: Event, now: float) -> None:
-        if event.priority is Priority.CRITICAL:
-            self._schedule.wake(_kind(event), now)
 
     def _give_up(self, event: Event, why: str, now: float) -> None:
         if event.priority in URGENT:

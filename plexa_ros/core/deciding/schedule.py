@@ -2,7 +2,7 @@
 
 The timer starts one every `brain_interval_ms`. Three things move that moment:
 
-- `at_once` and `wake` bring it forward. A CRITICAL event that keeps coming does so less and less.
+- `at_once`, `wake` and `alarm` bring it forward. An event that keeps coming does so less and less.
 - `hold` restarts the timer while the brain's last call is under way.
 - `postpone` puts off a decision that is due, until the state shows what a call did.
 """
@@ -19,7 +19,7 @@ _LOOK_AGAIN_S = 0.005  # new state wakes nothing
 
 
 class _Woken(Enum):
-    """By the CRITICAL events that have come since the last decision."""
+    """By the events that have called for attention since the last decision."""
 
     NO = auto()
     BY_NEWS = auto()
@@ -40,6 +40,7 @@ class Schedule:
 
         self._first_postponed_at = _NEVER
         self._postponed_to = _LONG_AGO
+        self._is_alarmed = False
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -59,14 +60,14 @@ class Schedule:
             self._repeat_gap_s = min(2 * self._repeat_gap_s, self._interval_s)
         if self._woken is not _Woken.NO:
             self._last_woken_at, self._last_woken_by = now, critical_kinds
-        self._started_at, self._woken = now, _Woken.NO
+        self._started_at, self._woken, self._is_alarmed = now, _Woken.NO, False
         self._brought_forward_to = self._first_postponed_at = _NEVER
 
     def at_once(self) -> None:
         self._brought_forward_to = _LONG_AGO
 
     def wake(self, kind: Kind, now: float) -> None:
-        """For a CRITICAL event. The decision keeps a gap from the last one that an event woke."""
+        """For an event. The decision keeps a gap from the last one that an event woke."""
         is_recent = now - self._last_woken_at <= 2 * self._repeat_gap_s
         is_repeat = is_recent and kind in self._last_woken_by
         if not is_repeat:
@@ -75,7 +76,11 @@ class Schedule:
             self._woken = _Woken.BY_REPEATS
         gap_s = self._repeat_gap_s if is_repeat else self._news_gap_s
         self._brought_forward_to = min(self._brought_forward_to, self._last_woken_at + gap_s)
-        self._postponed_to = _LONG_AGO
+
+    def alarm(self, kind: Kind, now: float) -> None:
+        """For a CRITICAL event that has not had its turn. That decision is never postponed."""
+        self.wake(kind, now)
+        self._is_alarmed, self._postponed_to = True, _LONG_AGO
 
     def hold(self, intent_id: str, now: float) -> None:
         """Gives a call one interval to end, since its end would void a question asked now."""
@@ -86,9 +91,9 @@ class Schedule:
             self._held_at = _LONG_AGO
 
     def postpone(self, most_s: float, now: float) -> bool:
-        """By a moment. False after a CRITICAL event, or after `most_s` of postponing."""
+        """By a moment. False after an alarm, or after `most_s` of postponing."""
         self._first_postponed_at = min(self._first_postponed_at, now)
-        if self._woken is not _Woken.NO or now - self._first_postponed_at >= most_s:
+        if self._is_alarmed or now - self._first_postponed_at >= most_s:
             return False
         self._postponed_to = now + _LOOK_AGAIN_S
         return True

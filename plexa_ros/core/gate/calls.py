@@ -59,8 +59,8 @@ class SentCalls:
             for call in self._calls.values()
         )
 
-    def is_open_on(self, body: str) -> bool:
-        return bool(self._of(body))
+    def open_on(self, body: str) -> list[Intent]:
+        return [call.intent for call in self._of(body)]
 
     def obstacle(self, intent: Intent, body: KnownBody | None) -> str:
         """Why the body cannot take this call now, or ""."""

@@ -106,6 +106,15 @@ class Dispatcher:
             problem = "has no stop service" if calls else "is running nothing"
             self._effects.reject(intent, Rejection("invalid_intent", f"{body[:100]} {problem}"))
 
+    def automatic_requests(self, body: str) -> list[Intent]:
+        """The intents of the brain and memory for that body that await approval."""
+        waiting = [pending.finding.intent for pending in self.approvals.values()]
+        return [intent for intent in waiting if intent.target_body == body and intent.is_automatic]
+
+    def under_way(self, body: str) -> list[Intent]:
+        """All that makes a body busy for the brain and memory."""
+        return [*self._calls.open_on(body), *self.automatic_requests(body)]
+
     def void_approvals(
         self, why: Rejection, body: str | None = None, *, only_automatic: bool = False
     ) -> None:

@@ -57,6 +57,13 @@ class Oracle(Truth):
         for call in self.calls.values():
             call.holds_body &= call.command.body != body
 
+    def requests_of_the_brain(self, body):
+        waiting = [self.waiting[intent_id].proposal for intent_id in self._waiting_for(body)]
+        return [proposal.command for proposal in waiting if proposal.origin != "operator"]
+
+    def under_way(self, body):
+        return self.running_on(body) + self.requests_of_the_brain(body)
+
     def forget(self, body):
         self.free(body)
         self.stop_sent_at.pop(body, None)
@@ -159,6 +166,10 @@ class Oracle(Truth):
         )
         assert proposal, f"{command} is void, stale, denied or was never proposed"
         assert command == proposal.command, f"{command} is not what was proposed or approved"
+        is_new_and_automatic = proposal.origin != "operator" and not proposal.grants
+        if is_new_and_automatic and self.requests_of_the_brain(command.body):
+            assert self.questions.answers_alarm(intent.id), "the brain overtakes its own request"
+            REACHED["alarm overtakes a request"] += 1
         return proposal, command
 
     def _dispatched(self, effect):
@@ -179,6 +190,7 @@ class Oracle(Truth):
         intent, verdict = ruling.intent, ruling.verdict
         assert self.ruled.get(intent.id) in (None, "awaiting_approval"), "a second final verdict"
         self.ruled[intent.id] = verdict
+        self._check_alarm_is_not_held(ruling)
         self.questions.ruled(ruling)
         self._count_step(ruling)
         assert (verdict == "dispatched") == (intent.id in self.calls), "the verdict is untrue"
@@ -190,6 +202,14 @@ class Oracle(Truth):
                 assert self.now >= waiting.expires_at, "an approval was dropped for no reason"
             elif self.proposal and intent.name == self.proposal.command.name:
                 self._refused(self.proposal, ruling)
+
+    def _check_alarm_is_not_held(self, ruling):
+        intent = ruling.intent
+        requests = [command.name for command in self.requests_of_the_brain(intent.target_body)]
+        if requests and "awaits approval" in ruling.detail and intent.name not in requests:
+            is_copy = any(w.proposal.command.name == intent.name for w in self.waiting.values())
+            assert is_copy or not self.questions.answers_alarm(intent.id), "an alarm is held back"
+            REACHED["call waits behind a request"] += 1
 
     def _refused(self, proposal, ruling):
         """A gate that refuses everything would be safe too, so a refusal needs a cause."""

@@ -58,7 +58,7 @@ class Pending:
         stay = {kind: "" for kind in shown if source and kind[0] != source}
         if decision.action != "call":
             for kind in shown.keys() & self._kept.keys():
-                if self._truth.running_on(self._kept[kind].waits_for):
+                if self._truth.under_way(self._kept[kind].waits_for):
                     stay[kind] = self._kept[kind].waits_for
         self._decided(intent_id, shown, shown.keys() - stay.keys(), stay)
 
@@ -72,6 +72,9 @@ class Pending:
         }
         self._decided(intent_id, shown, answered, stay)
 
+    def answered_by(self, intent_id):
+        return self._answered_by.get(intent_id, {}).keys()
+
     def ruled(self, ruling):
         intent = ruling.intent
         if ruling.verdict == "awaiting_approval":
@@ -79,14 +82,15 @@ class Pending:
         answered = self._answered_by.pop(intent.id, {})
         if ruling.verdict != "rejected" or ruling.reason.startswith("approval"):
             return
-        running = self._truth.running_on(intent.target_body) if ruling.reason == "body_busy" else []
+        running = self._truth.under_way(intent.target_body) if ruling.reason == "body_busy" else []
         if Command(intent.target_body, intent.tool, intent.parameters) in running:
             REACHED["reaction under way already"] += bool(answered)
             return
+        is_void = ruling.reason == "stale"
         for kind, seen in answered.items():
-            seen.rejections += 1
+            seen.rejections += not is_void
             seen.waits_for = intent.target_body if running else ""
-            if running or seen.rejections < MOST_REJECTIONS:
+            if running or is_void or seen.rejections < MOST_REJECTIONS:
                 if not self.counts[kind]:
                     self.marks[kind] = ""  # it comes back with the payload that was seen then
                 self.counts[kind] += seen.count

@@ -73,6 +73,9 @@ class Questions:
         elif is_news:
             REACHED["question spared a third voiding"] += 1
 
+    def answers_alarm(self, intent_id):
+        return bool(self._critical_kinds & self.pending.answered_by(intent_id))
+
     def started(self, situation):
         """By the model, memory or the rules."""
         assert not self._truth.is_stopped, "the brain is asked during a stop"
