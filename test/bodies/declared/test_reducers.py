@@ -115,7 +115,7 @@ SCAN = {"topic": "scan", "type": "sensor_msgs/LaserScan"}
         ({"topic": "scan"}, "needs `topic` and `type`, or else `tf`"),
         ({"tf": TF, "latched": True}, "cannot be used with `tf`"),
         ({"tf": {"from": "/map", "to": "map"}}, "the same frame"),
-        ({"tf": {"from": "", "to": "map"}}, "is no frame"),
+        ({"tf": {"from": "", "to": "map"}}, "write a name such as base_link"),
         (SCAN | {"reduce": "min", "frame": "base_link"}, "is for arcs and sectors"),
         (SCAN | {"field": "intensities", "no_return": "unknown"}, "needs the distances"),
     ],

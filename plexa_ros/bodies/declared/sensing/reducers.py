@@ -14,8 +14,8 @@ from plexa_ros.bodies.declared.sensing.joints import Joints
 from plexa_ros.bodies.declared.sensing.measurement import Measurement, Origin, Reducer
 from plexa_ros.bodies.declared.sensing.mounts import Mounts
 from plexa_ros.bodies.declared.summary import rounded, summarized
+from plexa_ros.spacefile import Location, MisplacedError
 from plexa_ros.spacefile.declared_body import JOINT_STATE, StateSpec
-from plexa_ros.spacefile.fields import Location, MisplacedError
 
 Reader = Callable[[Any], Any]
 
@@ -60,7 +60,7 @@ class _Newest:
         value = self._read(newest.message)
         for other in others:
             # One source that moves on to a new frame does not take turns with its old one.
-            takes_turns = newest.first_heard_at <= other.heard_at > other.first_heard_at
+            takes_turns = newest.first_heard_at < other.heard_at > other.first_heard_at
             is_rival = takes_turns and now - other.at <= self._max_age_s
             if is_rival and repr(self._read(other.message)) != repr(value):
                 return Measurement(None, newest.at, _rivalry(newest.frame, other.frame))
