@@ -62,8 +62,8 @@ def test_a_reflex_allows_a_call_only_by_returning_none(host):
     remote = host(motor := Guarded())
     for verdict, message in [
         (lambda parameters: f"not at {parameters['speed']}", "not at 0.5"),
-        (lambda _: True, "gave True"),
-        (lambda _: False, "gave False"),
+        (lambda _: True, "returned True"),
+        (lambda _: False, "returned False"),
         (lambda _: 1 / 0, "ZeroDivisionError"),
     ]:
         motor.verdict = verdict

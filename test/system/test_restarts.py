@@ -37,15 +37,30 @@ def test_a_process_that_keeps_dying_is_started_after_longer_pauses(start_space, 
     assert space.process.wait(PATIENCE_S) == 1
 
 
-def test_a_restart_that_fails_is_tried_again(robot, spawn):
-    command = robot.command()
-    process = spawn(*command)
+@pytest.mark.parametrize("way", ["plexa run", "bodies"])
+def test_each_restart_uses_the_file_as_it_was_at_the_first_start(way, robot, spawn):
+    spawn(*robot.command(way))
     first = robot.pids()[0]
+
     robot.file.write_text("bodies: [")
+    os.kill(first, signal.SIGKILL)
+    second = robot.pids(at_least=2)[1]
+
+    robot.file.unlink()
+    os.kill(second, signal.SIGKILL)
+    assert len(set(robot.pids(at_least=3))) == 3
+
+
+def test_a_restart_that_fails_is_tried_again(robot, spawn, tmp_path):
+    process = spawn(*robot.command())
+    first = robot.pids()[0]
+    deeds = tmp_path / "deeds"
+    kept = deeds.rename(tmp_path / "kept")
+    deeds.symlink_to(tmp_path)  # on_start cannot write to a folder
 
     os.kill(first, signal.SIGKILL)
     process.wait_for_output("died (exit code 2)")
-    robot.command()
+    kept.replace(deeds)
 
     robot.pids(at_least=2)
     assert process.poll() is None

@@ -4,6 +4,7 @@ import math
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 
@@ -11,9 +12,10 @@ from plexa_ros.system.executable import BAD_INPUT, FAILED
 from plexa_ros.system.output import output_that_never_waits
 from plexa_ros.system.signals import TERMINATING, never_suspended, on_termination
 
-RESTARTED = "restarted"  # a ROS parameter
+# Two ROS parameters of the bodies' process.
+RESTARTED = "restarted"
+FIRST_TEXT_FD = "first_text_fd"  # a file in memory, which keeps the space file of the first start
 _PAUSES_S = (0, 1, 2, 4, 8)  # none at first, since the robot may still be moving
-_AS_RESTART = ("--ros-args", "-p", f"{RESTARTED}:=true")
 _RECOVERED_AFTER_S = 30
 _END_WITHIN_S = 9  # the bodies take up to 4 s to confirm their stop, and 3 s to close
 _LOOK_S = 0.02
@@ -36,10 +38,15 @@ class BodiesKeeper:
 
     def run(self) -> int:
         """Returns an exit code, which is 0 only if the process never died and its stop worked."""
+        # It has no name, only we can read it, and a full or read-only disk does not affect it.
+        with tempfile.TemporaryFile(dir="/dev/shm") as first_text:
+            return self._keep_running(first_text.fileno())
+
+    def _keep_running(self, first_text_fd: int) -> int:
         deaths = in_a_row = 0
         while self._may_restart:
             started_at = time.monotonic()
-            code = self._run_once(_AS_RESTART if deaths else ())
+            code = self._run_once(first_text_fd, is_restart=deaths > 0)
             if code in _ASKED_TO_END:
                 break
             if code == BAD_INPUT and not deaths:  # later, a device may just be busy for a while
@@ -58,9 +65,12 @@ class BodiesKeeper:
             _tell(f"the bodies' process died {deaths} time{'s' * (deaths > 1)} during this run")
         return FAILED if deaths else 0
 
-    def _run_once(self, more_arguments: Sequence[str]) -> int:
+    def _run_once(self, first_text_fd: int, *, is_restart: bool) -> int:
+        command = [*self._command, "--ros-args", "-p", f"{FIRST_TEXT_FD}:={first_text_fd}"]
+        if is_restart:
+            command += ["-p", f"{RESTARTED}:=true"]
         kill_at = math.inf
-        with subprocess.Popen([*self._command, *more_arguments], stdin=subprocess.PIPE) as process:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[first_text_fd]) as process:
             _tell(f"the bodies' process has the pid {process.pid}")
             while process.poll() is None:
                 if self._is_ending and kill_at == math.inf:
