@@ -23,7 +23,7 @@ _FEEDBACK_EVERY_S = 0.2
 _CANCEL_WAIT_S = 3.0
 
 
-class Goals(Command):
+class ActionGoals(Command):
     def __init__(
         self, body: Body, spec: ActionCall, where: Location, links: dict[str, ActionLink]
     ) -> None:

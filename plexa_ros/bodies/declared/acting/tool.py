@@ -7,7 +7,7 @@ from plexa_ros.bodies.body import Body
 from plexa_ros.bodies.declared.acting.action_link import ActionLink
 from plexa_ros.bodies.declared.acting.brakes import Brake
 from plexa_ros.bodies.declared.acting.commands import Publication, Request
-from plexa_ros.bodies.declared.acting.goals import Goals
+from plexa_ros.bodies.declared.acting.goals import ActionGoals
 from plexa_ros.bodies.declared.acting.results import Judge, check_fields
 from plexa_ros.bodies.declared.acting.templates import looked_up, trial_arguments
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
@@ -30,13 +30,13 @@ class DeclaredTool:
         self._where = where = ("tools", name)
         self.brake = Brake(body, spec.stop, (*where, "stop"))
         self._end_brake = self.brake if spec.stop else body_brake
-        self.command: Publication | Request | Goals
+        self.command: Publication | Request | ActionGoals
         if spec.publish:
             self.command = Publication(body, spec.publish, (*where, "publish"))
         elif spec.service:
             self.command = Request(body, spec.service, (*where, "service"))
         elif spec.action:
-            self.command = Goals(body, spec.action, (*where, "action"), links)
+            self.command = ActionGoals(body, spec.action, (*where, "action"), links)
         if not isinstance(self.command, Publication):
             for key, condition in spec.result_conditions.items():
                 check_fields(condition, self.command.result_type, (*where, key))
@@ -71,7 +71,7 @@ class DeclaredTool:
     async def run(self, parameters: dict[str, Any]) -> Any:
         arguments, command = self._arguments(parameters), self.command
         judge = Judge(command.name, parameters, **self.spec.result_conditions)
-        if isinstance(command, Goals):
+        if isinstance(command, ActionGoals):
             try:
                 return await command.send(arguments, judge, self.brake.begin)
             finally:
