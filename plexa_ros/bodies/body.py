@@ -203,7 +203,7 @@ class Body:
 
 
 def internals_of(body: Body) -> BodyInternals:
-    """For the package's own code. It is no method, so that it takes no name from a body's tools."""
+    """For the package's own code. A method would take a name that a body's tool may need."""
     return body._internals
 
 

@@ -67,7 +67,7 @@ class EventQueue:
         return letters
 
     def start_afresh(self) -> None:
-        """The next event of each kind is no repeat."""
+        """The next event of each kind does not count as a repeat."""
         self._raised_at.clear()
 
     def expire(self, now: float) -> None:

@@ -1,1 +1,1 @@
-"""The Space node and all else that speaks ROS."""
+"""What any process needs from ROS: the loop, names, the context, the stop latch and transforms."""

@@ -12,7 +12,7 @@ class SeenEvents:
         self._seen: OrderedDict[tuple[Any, ...], None] = OrderedDict()
 
     def is_repeat(self, event: Any) -> bool:
-        """Only a marked event can be one, since a plain node may send equal events on purpose."""
+        """Only a marked event can repeat, since a plain node may send equal events on purpose."""
         header = event.header
         key = (event.body, event.priority, event.sequence, header.stamp.sec, header.stamp.nanosec)
         if header.frame_id == RESENT and key in self._seen:

@@ -1,4 +1,4 @@
-"""One HTTP server, as brains and HTTP bodies call it: bounded replies, and no secret in sight."""
+"""One HTTP server, for brains and HTTP bodies. Replies are bounded, and secrets are hidden."""
 
 import asyncio
 import ipaddress

@@ -25,7 +25,7 @@ class Problems:
         return text if time.monotonic() - at < _QUIET_S else ""
 
     def report(self, kind: str, text: str, count: int = 1) -> bool:
-        """True if it was logged, which each kind is at most once in a few seconds."""
+        """Counts it. True if it was logged too: each kind is logged only once in a few seconds."""
         self.counts[kind] += count
         now = time.monotonic()
         self._latest = now, text

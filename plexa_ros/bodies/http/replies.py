@@ -46,7 +46,7 @@ def read_state(response: Response) -> tuple[dict[str, Any], dict[str, float]]:
 
 
 def read_events(response: Response) -> Iterator[tuple[str, dict[str, Any], Priority, str]]:
-    """Type, payload, priority and what was wrong. A flawed event is mended, as it may be urgent."""
+    """Type, payload, priority and what was wrong. A flawed event is kept, as it may be urgent."""
     said = jsontext.load(response.text, "/events") or []
     events = said.get("events", said) if isinstance(said, dict) else said
     if not isinstance(events, list | None):
