@@ -8,7 +8,7 @@ from typing import Any
 from plexa_ros.bodies.declared import interfaces
 from plexa_ros.bodies.declared.summary import summarized, whole
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
-from plexa_ros.core.conditions.condition import ResultCondition, Scope, Unknown
+from plexa_ros.core.conditions.condition import ResultCondition, Scope
 from plexa_ros.core.jsontext import dump
 from plexa_ros.spacefile import Location, MisplacedError
 
@@ -35,15 +35,11 @@ class Judge:
 
     def accept(self, result: Any) -> Any:
         if condition := self._success_when:
-            verdict = self._evaluate(condition, result)
-            if isinstance(verdict, Unknown):
-                raise OutcomeUnknown(
-                    f"{self._name} ended, but success_when is unknown: {verdict.why}"
-                )
-            if not verdict:
-                raise ToolError(
-                    f"{self._name} reports failure: {_account(result)} ({condition.text} is false)"
-                )
+            scope = self._scope(result)
+            if why := condition.why_unmet(scope):
+                if condition.evaluate(scope) is not False:
+                    raise OutcomeUnknown(f"{self._name} ended, but its success_when {why}")
+                raise ToolError(f"{self._name} reports failure: {_account(result)} ({why})")
         elif failure := next(_failures(result, {}), None):
             raise ToolError(f"{self._name} reports failure: {failure}")
         return summarized(result)
@@ -51,12 +47,12 @@ class Judge:
     def accept_abort(self, result: Any) -> Any:
         """It ignores `success_when`, since a server that crashed aborts with every code at zero."""
         condition = self._abort_is_success_when
-        if not (condition and self._evaluate(condition, result) is True):
+        if not (condition and condition.evaluate(self._scope(result)) is True):
             raise ToolError(f"{self._name} aborted the goal: {_account(result)}")
         return summarized(result)
 
-    def _evaluate(self, condition: ResultCondition, result: Any) -> bool | Unknown:
-        return condition.evaluate(Scope(args=self._parameters, result=whole(result)))
+    def _scope(self, result: Any) -> Scope:
+        return Scope(args=self._parameters, result=whole(result))
 
 
 def check_fields(condition: ResultCondition, kind: Any, where: Location) -> None:
