@@ -110,7 +110,7 @@ class StateSpec(Section):
         for key in sorted(self.model_fields_set & {"max_blind_deg", "ignore_below_m", "no_return"}):
             if not self.reads_rays:
                 raise MisplacedError(
-                    (key,), "this key works only with the distances of a LaserScan or a Range"
+                    (key,), "this key needs the distances of a LaserScan or a Range"
                 )
         is_statistic = self.reads_rays or self.reduce in reducers["arc_deg"]
         if "min_readable" in self.model_fields_set and not is_statistic:
