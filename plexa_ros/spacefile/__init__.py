@@ -5,9 +5,14 @@ against the models (validation.py). The entry of a body is in declared_body.py a
 declared_tool.py, or in http_body.py.
 """
 
-from plexa_ros.spacefile.fields import JSON_KEY, Location, MisplacedError, placeholder
-from plexa_ros.spacefile.model import BODIES_SETTINGS, ClassBodySpec, SpaceFile, load_space_file
+from plexa_ros.spacefile.space_file import (
+    BODIES_SETTINGS,
+    ClassBodySpec,
+    SpaceFile,
+    load_space_file,
+)
 from plexa_ros.spacefile.validation import read_yaml
+from plexa_ros.spacefile.value_types import JSON_KEY, Location, MisplacedError, placeholder
 
 __all__ = [
     "BODIES_SETTINGS",

@@ -12,7 +12,7 @@ from plexa_ros.core.settings import Positive, Section
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.tool import MAX_TOOLS, checked_tool_name
 from plexa_ros.spacefile.declared_tool import Stop, StopStep, ToolSpec
-from plexa_ros.spacefile.fields import (
+from plexa_ros.spacefile.value_types import (
     Description,
     FieldName,
     Location,
@@ -39,7 +39,7 @@ _RAY_FIELDS = {LASER_SCAN: "ranges", RANGE: "range"}
 def _checked_frame_name(name: str) -> str:
     name = name.removeprefix("/")  # as TF does
     if not 0 < len(name) <= 200 or not name.isprintable():
-        raise ConfigError(f"{name!r} is no frame: write a name such as base_link")
+        raise ConfigError(f"{name!r} is not a valid frame name; write a name such as base_link")
     return name
 
 

@@ -13,7 +13,7 @@ from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.schemas import normalized
 from plexa_ros.core.tools.tool import MAX_TIMEOUT_S
 from plexa_ros.core.tools.validation import spelt_truth
-from plexa_ros.spacefile.fields import (
+from plexa_ros.spacefile.value_types import (
     ActionType,
     Description,
     FieldName,

@@ -6,8 +6,8 @@ from plexa_ros.core.conditions.shapes import Shape
 from plexa_ros.core.spelling import resembles
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
-from plexa_ros.spacefile.fields import MisplacedError
 from plexa_ros.spacefile.state_shapes import check_own_conditions, state_shapes
+from plexa_ros.spacefile.value_types import MisplacedError
 
 
 def declared_state(bodies: Mapping[str, object]) -> dict[str, dict[str, Shape]]:

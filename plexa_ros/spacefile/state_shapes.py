@@ -13,7 +13,7 @@ from plexa_ros.core.conditions.shapes import (
 )
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec, StateSpec
-from plexa_ros.spacefile.fields import MisplacedError
+from plexa_ros.spacefile.value_types import MisplacedError
 
 
 def state_shapes(spec: DeclaredBodySpec) -> dict[str, Shape]:

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
-from plexa_ros.spacefile.fields import Location
+from plexa_ros.spacefile.value_types import Location
 from plexa_ros.spacefile.yaml_document import Document
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -14,7 +14,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import printable
-from plexa_ros.spacefile.fields import Location
+from plexa_ros.spacefile.value_types import Location
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 100_000  # with each alias written out

@@ -74,7 +74,7 @@ class Inspection:
         offered = {key: {"parameters": tool.parameter_schema} for key, tool in spec.tools.items()}
         self.tools[name], self.fields[name] = parse_tools(dump(offered))[0], {}
         body = declared_body(self.file, name, spec)
-        self.tools[name] = parse_tools(body._parts.toolbox.json)[0]
+        self.tools[name] = body.usable_tools()
         self._note_stop(name, body.stoppable, body.why_unstoppable())
         self.fields[name] = typed_state_shapes(spec)
 

@@ -63,7 +63,7 @@ def starter_file(graph: Graph, local_graph: Graph, body: str) -> str:
     state, tools = list(_state(graph)), list(_tools(graph))
     if not state and not tools:
         raise ConfigError(
-            f"no robot is in sight under {graph.namespace}. Start the robot, and check "
+            f"no robot was found in the namespace {graph.namespace}. Start the robot, and check "
             f"ROS_DOMAIN_ID and --namespace. {isolation_hint()}".rstrip()
         )
     is_local = (state, tools) == (list(_state(local_graph)), list(_tools(local_graph)))

@@ -15,10 +15,10 @@ from plexa_ros.core.urls import refuse_password
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
-from plexa_ros.spacefile.fields import Location, MisplacedError, OrEmpty
 from plexa_ros.spacefile.http_body import HttpBodySpec
 from plexa_ros.spacefile.safeguards import check_safeguards, declared_state
 from plexa_ros.spacefile.validation import checked_document
+from plexa_ros.spacefile.value_types import Location, MisplacedError, OrEmpty
 from plexa_ros.spacefile.yaml_document import Document
 
 BODIES_SETTINGS = ("tick_hz", "state_max_age_s", "localhost_only")  # their process needs these too
