@@ -50,7 +50,7 @@ class Reactor:
         self._settings = settings
         self._watch_at = now
         self._effects = effects = EffectQueue(id_prefix)
-        self.world = self._world = world = World(settings, senses, effects)
+        self._world = world = World(settings, senses, effects)
         self._inbox = inbox = Inbox(effects)
         self._calls = calls = SentCalls(settings, effects)
         self._dispatcher = dispatcher = Dispatcher(

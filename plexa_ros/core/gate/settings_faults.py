@@ -106,6 +106,3 @@ class _FaultFinder:
 
     def _awaits_any(self, pattern: str) -> bool:
         return not self._names or bool(matching(self._coverage.awaited, pattern))
-
-
-audit = find_faults
