@@ -1,4 +1,4 @@
-"""JSON as it crosses the wire, within limits."""
+"""The JSON inside messages, read and written within limits."""
 
 from typing import Any
 

@@ -53,7 +53,10 @@ def _gate_condition(lets_pass: bool) -> AfterValidator:
 
     def check(condition: Condition) -> Condition:
         if condition.events:
-            raise ConfigError("a rule cannot use `events`, which a decision consumes: use `state`")
+            raise ConfigError(
+                "a rule cannot use `events`, because an event is gone once a decision has dealt "
+                "with it. Use `state` instead."
+            )
         refuse_flaws(condition)
         refuse_foregone(condition, lets_pass)
         return condition
@@ -114,7 +117,9 @@ class SafetyRule(ToolRule):
     @model_validator(mode="after")
     def _has_an_effect(self) -> "SafetyRule":
         if self.require is None and (self.during or self.rate_limit is None):
-            raise ConfigError("a safety rule needs `require`, or `rate_limit` without `during`")
+            raise ConfigError(
+                "a safety rule needs `require` or `rate_limit`, and `during` needs `require`"
+            )
         return self
 
 

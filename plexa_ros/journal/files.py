@@ -107,9 +107,9 @@ def _check_start(text: str) -> None:
     line = re.split("[\n\0]", text, maxsplit=1)[0].replace(" ", "")
     if version := re.match(rf"{re.escape(_HEADER_START)}(\d+)", line):
         if int(version[1]) != FORMAT:
-            raise OSError(f"it has format {version[1]}, and this release knows {FORMAT}")
+            raise OSError(f"it has format {version[1]}, but this release reads format {FORMAT}")
     elif text and not (line and _HEADER_START.startswith(line)):
-        raise OSError("it is no journal: its first line is no header")
+        raise OSError("it is not a journal, because its first line is not a journal's header")
 
 
 def _numbered(path: Path, number: int) -> Path:

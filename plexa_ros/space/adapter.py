@@ -124,12 +124,12 @@ class BodyAdapter:
 
     def doubt(self) -> str:
         if self._is_other_instance:
-            return "another instance speaks under its name"
+            return "another instance of it is running under the same name"
         servers = self._call_tool.count_servers()
         if servers > self._servers:
-            return "a new node serves its name"
+            return "a new node has started under the same name"
         self._servers = servers
-        return "" if servers else "it left the graph"
+        return "" if servers else "its node has left the ROS graph"
 
     def tend(self, now: float) -> None:
         if self._discover.heard_twice() | self._call_tool.heard_twice():

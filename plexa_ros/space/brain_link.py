@@ -44,5 +44,5 @@ class BrainLink:
         reactor, now = self._reactor, time.monotonic()
         if isinstance(answer, Answer) and answer.from_fallback:
             error = self._brain.stats()["last_error"]
-            reactor.brain_had_trouble(f"the fallback decides: {error}", now)
+            reactor.brain_had_trouble(f"the fallback is used, because of this error: {error}", now)
         reactor.brain_answered(question_id, answer, now)

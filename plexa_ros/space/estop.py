@@ -22,7 +22,7 @@ from plexa_ros.srv import Release
 
 CONFIRM_WITHIN_S = 1.0
 _LOOK_AGAIN_S = 0.005
-_CROSSED_A_STOP = "a stop came at the same time"
+_CROSSED_A_STOP = "a stop came at the same time, so the Space stays stopped; resume it again"
 
 SuccessAndMessage = tuple[bool, str]
 _Answer = Callable[[SuccessAndMessage], None]
@@ -171,5 +171,5 @@ def _trigger(request: Callable[[_Answer], None], _: Any, reply: Reply) -> None:
 
 def _trouble(write: "Future[None]") -> str:
     if not write.done():
-        return "The stop latch is not on disk yet"
+        return "The file that records the stop has not been updated yet"
     return f"Note that {error}" if (error := write.exception()) else ""

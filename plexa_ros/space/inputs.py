@@ -122,7 +122,8 @@ class Inputs:
             self._reactor.cancel_call(request.call_id, reason, time.monotonic())
         except DataError as error:
             return Stop.Response(stopped=False, message=str(error))
-        return Stop.Response(stopped=True, message="told to stop; its result is on plexa/results")
+        message = "the call was told to stop, and its result will come on plexa/results"
+        return Stop.Response(stopped=True, message=message)
 
     def _get_world(self, _: Any) -> Any:
         view = self._reactor.view
@@ -141,7 +142,7 @@ class Inputs:
     def _report_bad_outcome(self, request: Any) -> Any:
         if self._reactor.distrust(request.id):
             return ReportBadOutcome.Response(ok=True, message="memory no longer trusts it")
-        message = "memory is off, or that is no recent decision that it trusts"
+        message = "memory is off, or this id is not a recent decision that memory trusts"
         return ReportBadOutcome.Response(ok=False, message=message)
 
 

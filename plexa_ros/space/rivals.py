@@ -64,5 +64,5 @@ class Rivals:
             )
         else:
             self._doubts_until = now
-            text = f"a second Space, {other}, started in {where}; it must end, and this one stays"
+            text = f"a second Space, {other}, started in {where}; the newer one will exit"
             self._reactor.fault("second_space", status.space_id[:40], text, now)

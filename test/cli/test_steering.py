@@ -78,7 +78,7 @@ def test_call_waits_for_an_approval_that_may_edit_it(shop, start_plexa):
 def test_a_denied_request_cannot_be_approved(shop):
     asked = shop.submit("cart.reset")
     assert plexa_json("deny", asked.id)["ok"]
-    assert "awaits no approval" in plexa("approve", asked.id, code=1).stdout
+    assert "is not waiting for approval" in plexa("approve", asked.id, code=1).stdout
     assert not shop.cart.calls
 
 

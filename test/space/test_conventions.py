@@ -77,7 +77,7 @@ def test_ros_parameters_override_the_file(start_executable, probe):
 @pytest.mark.parametrize(
     ("text", "parameters", "told"),
     [
-        (IDLE + "token_budget: lots", [], ["robot.yaml", "token_budget", "integer"]),
+        (IDLE + "token_budget: lots", [], ["robot.yaml", "token_budget", "whole number"]),
         (IDLE, ["dry_rum:=true"], ["did you mean 'dry_run'"]),
     ],
 )

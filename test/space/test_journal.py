@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from plexa_ros.core.effects import Notice
+from plexa_ros.core.effects import Answered, Notice
 from plexa_ros.core.errors import StorageError
+from plexa_ros.core.situation import Situation
 from plexa_ros.journal.files import Reader
 from plexa_ros.journal.recorder import Recorder
 from plexa_ros.journal.settings import JournalSettings
@@ -43,7 +44,11 @@ def test_why_tells_what_the_brain_saw_and_said_each_check_and_the_result(
     for part in ("Roll on.", "Push the cart.", '"magnitude": 0.5', "passed: rule gentle"):
         assert part in told
     assert "result: failed jammed \\x1b[2J" in told
-    assert plexa("why", intent_id, "--json").stdout.strip().isprintable()
+    as_json = plexa("why", intent_id, "--json").stdout.strip()
+    assert as_json.isprintable()
+    answer = json.loads(as_json)[0]
+    assert (answer["id"], answer["intents"]) == (intent_id, [intent_id])
+    assert answer["question"] not in ("", intent_id)
     space.process.kill()
     assert plexa("why", intent_id, "--journal", tmp_path / "j.jsonl").stdout == told
     assert plexa("why", "nothing", "--journal", tmp_path / "j.jsonl").returncode == 1
@@ -106,6 +111,14 @@ def texts_of(reader):
     return [record["text"] for record in reader if record["type"] == "notice"]
 
 
+def test_why_finds_an_answer_by_each_of_its_intents(tmp_path):
+    recorder = Recorder(JournalSettings(path=tmp_path / "j.jsonl"))
+    recorder.record(Answered(("a-1", "a-2"), Situation(goal="Do both.")))
+    recorder.close()
+
+    assert "Do both." in plexa("why", "a-2", "--journal", tmp_path / "j.jsonl").stdout
+
+
 def test_a_line_torn_by_a_crash_costs_only_itself(tmp_path):
     path = tmp_path / "j.jsonl"
     write(path, "one", "two")
@@ -158,8 +171,8 @@ def test_rotation_keeps_the_newest_files_in_order(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("brain: {}\n", "no journal"),
-        ("\0\0\0 a film", "no journal"),
+        ("brain: {}\n", "not a journal"),
+        ("\0\0\0 a film", "not a journal"),
         ('{"type":"header","format":2}\n', "has format 2"),
         ('{"type":"header","format":2,\0\0\0', "has format 2"),
     ],

@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from plexa_ros import Body, Priority, tool
+from plexa_ros.bodies.body import internals_of
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.msg import BodyEvent
 from plexa_ros.ros import names
@@ -50,7 +51,7 @@ def test_the_space_gets_once_what_only_a_recorder_heard_before_it_started(
 ):
     raise_for_the_recorder(bumper, recorded, "smoke")
     for number in range(300):
-        bumper._parts.server.events.answered()  # so that no repeat waits to be merged
+        internals_of(bumper).server.events.answered()  # so that no repeat waits to be merged
         bumper.emit("bump", {"number": number}, "critical")
     wait_until(lambda: sum(event.count for event in recorded) == 301)
 

@@ -94,7 +94,7 @@ class CaseSpec(Section):
 
 def _read_tools(given: Any) -> dict[str, Tool]:
     if not isinstance(given, dict):
-        raise ConfigError("give the tools by name")
+        raise ConfigError("write `tools` as a mapping from each tool's name to its declaration")
     tools = {}
     for name, declared in given.items():
         try:

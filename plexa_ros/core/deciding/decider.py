@@ -116,7 +116,8 @@ class Decider:
         is_news = flight is not None and kind not in flight.critical_kinds
         if is_news and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW:
             self._voids_in_a_row += 1
-            self.void(Rejection("stale", f"overtaken by the CRITICAL event {'.'.join(kind)}"))
+            why = f"the CRITICAL event {'.'.join(kind)} came while the brain decided"
+            self.void(Rejection("stale", why))
 
     def void(self, why: Rejection) -> None:
         """Gives up the question in flight. Its events stay pending."""

@@ -100,7 +100,7 @@ def _parse(text: str) -> Any:
         raise _refusal("the reply is prose, which does nothing")
     try:
         value = json.loads(text, object_pairs_hook=_without_repeats)
-        load(text, "it")  # the limits of the wire hold here too
+        load(text, "it")  # the limits on a message's JSON hold here too
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
             raise _refusal("the reply goes on after its first JSON value") from None

@@ -94,7 +94,7 @@ class SentCalls:
         if status == "unknown":
             self._lose(call, message, now)
         elif status not in _STATUSES:
-            text = f"{name} answered with the status {status[:40]!r}, which is no result: {message}"
+            text = f"{name} answered with {status[:40]!r}, which is not a valid status: {message}"
             self._effects.fault("bad_result", name, text, now)
             self._lose(call, text, now)
         elif status == "running":

@@ -73,7 +73,10 @@ class Dispatcher:
     ) -> Ruling:
         pending = self.approvals.get(intent_id)
         if pending is None:
-            raise DataError(f"{intent_id[:40]!r} awaits no approval: answered, expired or voided")
+            raise DataError(
+                f"{intent_id[:40]!r} is not waiting for approval. "
+                "It may have been answered already, or it may have expired or become void."
+            )
         intent = pending.finding.intent
         if not approved:
             return self._settle(pending, "denied by the operator", now)
@@ -145,7 +148,7 @@ class Dispatcher:
             is_lasting = kind in self._calls.lasting  # a stop ends all of its body's
             if is_lasting and (objection := self._gate.objection_while_running(intent, facts)):
                 self._calls.stop_body(intent.target_body, objection, facts.now)
-                text = f"{intent.target_body} is stopped after {intent.name}: {objection}"
+                text = f"{intent.target_body} is told to stop after {intent.name}: {objection}"
                 self._effects.add(Notice("warning", "stopped", text))
 
     def _facts(self, now: float) -> Facts:

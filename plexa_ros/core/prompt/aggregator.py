@@ -53,7 +53,8 @@ class Aggregator:
         if tokens * self._scale > budget:
             self._counts["over_budget"] += 1
             warning = warning or (
-                f"the rules, tools, goal and newest news exceed token_budget ({budget}): raise it"
+                f"the instructions, tools, goal and newest events do not fit in token_budget "
+                f"({budget}). Raise token_budget."
             )
         self._counts["prompts"] += 1
         self._counts["events_dropped"] += len(dropped)
