@@ -197,10 +197,6 @@ class Body:
         else:
             self._internals.keep_for_start(peer, letter)
 
-    @property
-    def _parts(self) -> BodyInternals:
-        return self._internals
-
 
 def internals_of(body: Body) -> BodyInternals:
     """For the package's own code. A method would take a name that a body's tool may need."""
