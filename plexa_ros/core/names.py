@@ -15,7 +15,7 @@ def is_body_name(name: str) -> bool:
 def checked_body_name(name: str) -> str:
     if not is_body_name(name):
         raise ConfigError(
-            f"{name!r} is no body name: use up to 64 lower-case letters, digits and single "
-            "underscores, and start with a letter"
+            f"{name!r} is not a valid body name: use up to 64 lower-case letters, digits and "
+            "single underscores, and start with a letter"
         )
     return name

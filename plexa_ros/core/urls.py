@@ -14,7 +14,9 @@ def checked_url(url: str) -> str:
     except ValueError:
         is_whole = False
     if not is_whole or " " in url or not url.isprintable():
-        raise ConfigError("this is no URL: write it like http://127.0.0.1:8000 or https://host/v1")
+        raise ConfigError(
+            "this is not a valid URL: write it as http://127.0.0.1:8000 or https://host/v1"
+        )
     if parts.query or parts.fragment or "@" in parts.path:
         raise ConfigError("the URL cannot have ? or #, and a / in its password is written %2F")
     return url

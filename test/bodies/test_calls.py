@@ -197,7 +197,7 @@ def test_bodies_that_cannot_run_are_refused_with_the_cause(host):
 
     with pytest.raises(ConfigError, match="2 bodies are named motor"):
         host(Motor(), Motor())
-    with pytest.raises(ConfigError, match="is no body name"):
+    with pytest.raises(ConfigError, match="is not a valid body name"):
         host(Motor("Left Motor"))
     with pytest.raises(ConfigError, match="tick_hz"):
         host(Motor(), tick_hz=0)

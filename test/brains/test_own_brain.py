@@ -122,7 +122,7 @@ def test_a_class_that_cannot_serve_is_named(provider, cause):
         ({"provider": "rules", "model": "m"}, "has no setting `model`"),
         ({"provider": "ollama", "rules": [{"action": "wait"}]}, "has no setting `rules`"),
         ({"provider": "ollama", "max_cost": 1}, "needs `prices"),
-        ({"provider": "ollama", "base_url": "localhost:11434"}, "no URL"),
+        ({"provider": "ollama", "base_url": "localhost:11434"}, "not a valid URL"),
     ],
 )
 def test_settings_that_would_be_ignored_are_refused(settings, cause):

@@ -85,7 +85,7 @@ def test_identity_follows_what_the_rules_decide():
     [
         ({}, "needs `tool"),
         ({"tool": "spin"}, "body.tool"),
-        ({"tool": "Fan.spin"}, "no body name"),
+        ({"tool": "Fan.spin"}, "not a valid body name"),
         ({"action": "wait", **SPIN}, "takes no"),
         ({"action": "cancel"}, "`action: cancel` needs `body`"),
         ({"when": "args.x > 1", **SPIN}, "args"),

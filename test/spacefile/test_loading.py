@@ -152,7 +152,7 @@ MERGES = "a: {<<: [&a0 {x: 1}, " + ", ".join(f"&a{n + 1} {{<<: [*a{n}, *a{n}]}}"
             CLEAN + "    stop: {publish: {topic: mode, type: std_msgs/Empty}}\n",
             ":19: bodies.lamp.stop.publish: mode is a std_msgs/msg/Empty here, but a std_msgs",
         ),
-        (changed("  lamp:", "  Lamp:"), ":9: bodies.Lamp: 'Lamp' is no body name"),
+        (changed("  lamp:", "  Lamp:"), ":9: bodies.Lamp: 'Lamp' is not a valid body name"),
         (changed("60.0", "true"), ":3: tick_hz: must be a number"),
         (changed("60.0", "fast"), ":3: tick_hz: must be a number"),
         (CLEAN + "dry_run: maybe\n", ":19: dry_run: must be true or false"),

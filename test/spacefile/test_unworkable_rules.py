@@ -135,7 +135,7 @@ def test_anchors_standard_tags_and_block_text_still_work(load):
         ("base.go_to()", "names no tool"),
         ("base.go_to.place", "names no tool"),
         ("base.", "names no tool"),
-        ("Base.go_to", "no body name"),
+        ("Base.go_to", "not a valid body name"),
     ],
 )
 def test_a_pattern_that_no_tool_can_match_is_refused(pattern, cause):

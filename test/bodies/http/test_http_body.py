@@ -242,7 +242,7 @@ def test_a_server_with_one_thread_stays_available_during_a_slow_call(start, remo
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"url": "127.0.0.1:8002"}, "no URL"),
+        ({"url": "127.0.0.1:8002"}, "not a valid URL"),
         ({"tools": {"go": {"parameters": {"x": {"type": "numbr"}}}}}, "go"),
         ({"tools": TOOLS, "stop": {"tool": "drive"}}, "stop tool's parameters"),
         ({"tools": TOOLS, "stop": {"tool": "hlod"}}, "did you mean 'hold'"),
