@@ -11,7 +11,8 @@ import pytest
 from test.support.domains import LOCAL_ONLY, free_domain
 from test.support.ollama import ollama as ollama
 from test.support.processes import Process
-from test.support.schedule import pytest_collection_modifyitems as pytest_collection_modifyitems
+
+pytest_plugins = ["test.support.schedule"]
 
 os.environ.update(LOCAL_ONLY)
 # The tests start hundreds of processes. Each would compile the package again, and NumPy would start

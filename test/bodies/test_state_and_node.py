@@ -42,7 +42,9 @@ def test_state_ages_when_the_tick_blocks_or_raises_but_not_when_there_is_none(ho
     wait_until(lambda: all(remote.ages.get("ticks", 0) > 1 for remote in remotes[:2]))
     assert (remotes[2].state, remotes[2].ages) == ({"on": True}, {})
     assert remotes[3].state["ticks"] > remotes[0].state["ticks"]
-    assert [(each.body, each.type) for each in events] == [("raising", "tick_failed")]
+    assert [(each.body, each.type) for each in wait_until(lambda: events)] == [
+        ("raising", "tick_failed")
+    ]
     assert host.hosts[0].stats()["raising"]["tick_failed"] > 1
     blocked.fault = raising.fault = None
     blocked.unblock.set()

@@ -52,7 +52,8 @@ def asked_about(model, text):
 
 
 def test_the_same_situation_90_times_skips_the_model(start_space, config, cart, model):
-    space = start_space(config(), bodies=["cart"])
+    # A call that outlasts the interval makes another situation, in which the model is asked.
+    space = start_space(config(), "brain_interval_ms:=70", bodies=["cart"])
     wait_until(lambda: len(cart.calls) >= 90 and len(cart.calls) - len(model.questions) >= 30)
 
     stats = space.stats()["memory"]

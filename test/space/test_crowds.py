@@ -1,5 +1,6 @@
 """Many requests at once, which DDS drops when they outnumber a service's queue."""
 
+import pytest
 from rclpy.qos import QoSProfile
 from std_srvs.srv import Trigger
 
@@ -12,6 +13,7 @@ CROWD = 50
 LIGHT = IDLE + "bodies: {light: {class: 'plexa_ros.examples.light:Light'}}\n"
 
 
+@pytest.mark.alone
 def test_each_of_a_crowd_of_stock_clients_is_answered(start_space, probe):
     start_space(LIGHT, bodies=["light"])
 
