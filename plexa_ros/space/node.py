@@ -171,6 +171,7 @@ class SpaceNode:
                 spinner.join(CONFIRM_WITHIN_S)
                 self._rivals.close()
                 self._tasks.close()
+                self._executor.shutdown(0)  # left to the collector, rclpy may print a traceback
                 self._estop.close()
                 if self._brain_link:
                     self._brain_link.close()
