@@ -3,6 +3,9 @@
 import pytest
 
 from test.cli.command import PATIENT, PLEXA
+from test.memory.conftest import memory as memory
+from test.memory.conftest import open_memory as open_memory
+from test.memory.conftest import path as path
 from test.support.domains import free_domain
 from test.support.live_space import LiveSpace
 from test.support.model_server import WAIT, ModelServer

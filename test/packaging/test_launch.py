@@ -9,7 +9,7 @@ from plexa_ros.srv import CallTool
 from test.support.live_space import LiveSpace
 from test.support.paths import ROOT
 from test.support.waiting import wait_until
-from test.system.ways import needs_launch
+from test.support.ways import needs_launch
 
 pytestmark = needs_launch
 

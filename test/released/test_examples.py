@@ -12,8 +12,8 @@ from std_srvs.srv import Trigger
 from plexa_ros.cli.main import main
 from plexa_ros.journal.files import Reader
 from test.bodies.http.remote import Remote
-from test.bodies.test_examples import outcome, state_of
 from test.brains.strict_servers import KEY, StrictAnthropic
+from test.examples.test_in_a_space import outcome, state_of
 from test.support.model_server import call
 from test.support.plain_body import PlainBody
 from test.support.space_files import IDLE

@@ -13,7 +13,7 @@ import pytest
 from test.cli.command import PATIENT, PLEXA
 from test.support.network import OWN_NETWORK
 from test.support.waiting import PATIENCE_S, wait_until
-from test.system.ways import LAUNCH
+from test.support.ways import LAUNCH
 
 _MORE_THAN_A_PIPE_HOLDS = 300_000
 

@@ -13,7 +13,7 @@ from std_msgs.msg import Int32
 
 from plexa_ros.core.events import Priority
 from test.bodies.declared.robot import Laser
-from test.bodies.declared.senders import LATCHED, Repeater
+from test.bodies.declared.sensing.senders import LATCHED, Repeater
 from test.bodies.remote import Beats
 from test.support.waiting import wait_until
 

@@ -10,8 +10,7 @@ from plexa_ros.core.errors import Rejection
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.situation import Catalog
-
-from .worlds import offer
+from test.core.prompt.worlds import offer
 
 PARAMETERS = {"speed": {"type": "number", "min": 0, "max": 1}, "label": {"type": "string"}}
 CATALOG = Catalog({"fan": offer(spin={"parameters": PARAMETERS}, wait={})})

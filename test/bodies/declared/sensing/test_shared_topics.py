@@ -7,9 +7,9 @@ from geometry_msgs.msg import PoseStamped, Twist
 from sensor_msgs.msg import JointState, Range, Temperature
 from std_msgs.msg import Bool
 
-from test.bodies.declared.senders import LATCHED, Repeater, framed, link, send_static
-from test.bodies.declared.test_distances import sweep
-from test.bodies.declared.test_frames import IN_BASE_LINK, settled
+from test.bodies.declared.sensing.senders import LATCHED, Repeater, framed, link, send_static
+from test.bodies.declared.sensing.test_distances import sweep
+from test.bodies.declared.sensing.test_frames import IN_BASE_LINK, settled
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
 

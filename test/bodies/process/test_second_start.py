@@ -8,7 +8,7 @@ import pytest
 from test.faults.watching import get_through
 from test.support.network import ACROSS_THE_CABLE, HOLDER, in_own_network, lay_cable
 from test.support.waiting import PATIENCE_S, wait_until
-from test.system.ways import LAUNCH
+from test.support.ways import LAUNCH
 
 
 @pytest.mark.parametrize("way", ["plexa run", "python", LAUNCH])

@@ -7,7 +7,7 @@ import pytest
 
 from test.support.space_files import IDLE
 from test.support.waiting import PATIENCE_S
-from test.system.ways import LAUNCH
+from test.support.ways import LAUNCH
 
 
 @pytest.mark.parametrize("way", ["plexa run", "bodies", LAUNCH])

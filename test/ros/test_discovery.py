@@ -11,7 +11,7 @@ from test.cli.command import plexa, plexa_json
 from test.support.network import ACROSS_THE_CABLE, HOLDER, in_own_network, ip, lay_cable
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
-from test.system.ways import HAS_LAUNCH
+from test.support.ways import HAS_LAUNCH
 
 ROVER = (sys.executable, "-m", "plexa_ros.examples.rover")
 BASE = """

@@ -5,7 +5,7 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 
 from plexa_ros.ros import cdr
-from test.bodies.declared.senders import framed, link, tf
+from test.bodies.declared.sensing.senders import framed, link, tf
 
 
 @pytest.mark.parametrize("length", range(9))

@@ -11,8 +11,8 @@ from geometry_msgs.msg import Twist
 
 from plexa_ros.cli.main import main
 from plexa_ros.core.events import Priority
-from test.bodies.declared.senders import Repeater, framed, link, send_static, tf
-from test.bodies.declared.test_distances import sweep
+from test.bodies.declared.sensing.senders import Repeater, framed, link, send_static, tf
+from test.bodies.declared.sensing.test_distances import sweep
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
 

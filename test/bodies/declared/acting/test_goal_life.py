@@ -29,7 +29,9 @@ bodies:
 @pytest.fixture
 def start_driver(spawn, tmp_path):
     def start(*prefix):
-        driver = spawn(*prefix, sys.executable, "-m", "test.bodies.declared.driver", tmp_path)
+        driver = spawn(
+            *prefix, sys.executable, "-m", "test.bodies.declared.acting.driver", tmp_path
+        )
         driver.wait_for_output("<serving>")
         return driver
 

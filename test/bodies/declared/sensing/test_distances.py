@@ -9,7 +9,7 @@ from std_msgs.msg import Float64MultiArray
 
 from plexa_ros.bodies.declared.sensing.reducers import reader
 from plexa_ros.spacefile.declared_body import StateSpec
-from test.bodies.declared.test_reducers import read
+from test.bodies.declared.sensing.test_reducers import read
 
 NAN, INF = math.nan, math.inf
 

@@ -1,0 +1,1 @@
+from test.support.motor_robot import robot as robot
