@@ -1,5 +1,6 @@
 """Fixtures import ROS only when they are used, so that the core's tests need none."""
 
+import gc
 import itertools
 import os
 import sys
@@ -20,6 +21,10 @@ os.environ.update(LOCAL_ONLY)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # a search of every test module for garbage would stall the nodes in this process
 
 
 @pytest.fixture(autouse=True)
