@@ -21,6 +21,8 @@ os.environ.update(LOCAL_ONLY)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Unbuffered, print() writes word by word, and a line of the log may land in between.
+os.environ.pop("PYTHONUNBUFFERED", None)
 
 
 def pytest_collection_finish():
