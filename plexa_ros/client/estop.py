@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 
 from plexa_ros.client.node import OTHER_MACHINE_HINT, ClientNode
 from plexa_ros.core.errors import StorageError
-from plexa_ros.core.stops import DIRECT_STOP, EMERGENCY_STOP, NO_WAY_TO_STOP, stop_summary
+from plexa_ros.core.stop_words import DIRECT_STOP, EMERGENCY_STOP, NO_WAY_TO_STOP, stop_summary
 from plexa_ros.ros import names
 from plexa_ros.ros.latch import StopLatch
 from plexa_ros.system.waiting import holds_within

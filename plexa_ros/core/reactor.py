@@ -45,9 +45,11 @@ class Reactor:
         instant_brain: Callable[[Situation], Decision] | None = None,
         brain_conditions: Sequence[Condition] = (),
         memory: Recall | None = None,
+        may_decide: Callable[[], bool] = lambda: True,
     ) -> None:
         """Without `instant_brain`, each question is an `AskBrain` effect."""
         self._settings = settings
+        self._may_decide = may_decide
         self._watch_at = now
         self._effects = effects = EffectQueue(id_prefix)
         self._world = world = World(settings, senses, effects)
@@ -90,6 +92,9 @@ class Reactor:
         self._absorb_outcomes(now)
         schedule = self._decider.schedule
         if now < schedule.due or not self._decider.can_start:
+            return
+        if not self._may_decide():
+            schedule.look_again(now)
             return
         if self._settling.bodies_behind(now) and schedule.postpone(SETTLE_WITHIN_S, now):
             return  # "pick succeeded" beside an empty hand would bring the same call again

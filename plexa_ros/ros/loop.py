@@ -24,8 +24,8 @@ from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from plexa_ros.core.deciding.pacing import ReplyPacer
 from plexa_ros.core.delay import DelayMeter
+from plexa_ros.ros.pacing import ReplyPacer
 
 Reply = Callable[[Any], None]
 Key = TypeVar("Key")

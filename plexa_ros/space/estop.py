@@ -12,7 +12,7 @@ from std_srvs.srv import Trigger
 from plexa_ros.core.effects import Notice
 from plexa_ros.core.errors import DataError
 from plexa_ros.core.reactor import Reactor
-from plexa_ros.core.stops import EMERGENCY_STOP, stop_summary
+from plexa_ros.core.stop_words import EMERGENCY_STOP, stop_summary
 from plexa_ros.ros import names
 from plexa_ros.ros.latch import StopLatch
 from plexa_ros.ros.loop import SERVICE_QOS, Loop, Reply
@@ -44,7 +44,7 @@ class EmergencyStop:
         self._latch = latch
         self._disk = ThreadPoolExecutor(1, "stop latch")  # one thread keeps the writes in order
         self._resume_refusal = ""
-        self._estop_count = 0
+        self._estop_count = self._unreported_estops = 0
         heartbeat.on_thaw = self._heed_latch
         if reason := latch.read():
             self.stop(reason)
@@ -90,11 +90,13 @@ class EmergencyStop:
 
     def _estop(self, answer: _Answer) -> None:
         self._estop_count += 1
+        self._unreported_estops += 1
         self.stop(EMERGENCY_STOP)
         stored = self._disk.submit(self._latch.set, EMERGENCY_STOP)
         self._refuse_waiting_resumes()
 
         def report() -> None:
+            self._unreported_estops -= 1
             roster, trouble = self._roster, _trouble(stored)
             unconfirmed = roster.causes(roster.unconfirmed())
             caveats = stop_summary(unconfirmed, roster.causes(roster.unstoppable()))
@@ -109,7 +111,9 @@ class EmergencyStop:
         self._when(lambda: stored.done() and not self._roster.unconfirmed(), report)
 
     def _resume(self, answer: _Answer) -> None:
-        if refusal := self._resume_refusal or self._heartbeat.backlog:
+        # A resume ends the wait for confirmations, so the stop would be reported as confirmed.
+        crossed = _CROSSED_A_STOP if self._unreported_estops else ""
+        if refusal := self._resume_refusal or crossed or self._heartbeat.backlog:
             answer((False, refusal))
             return
         waiting = ", ".join(self._roster.unconfirmed())

@@ -20,7 +20,7 @@ from plexa_ros.core.gate.gate import Gate
 from plexa_ros.core.intents import Intent, Result
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.reactor import Reactor
-from plexa_ros.core.stops import SHUTTING_DOWN
+from plexa_ros.core.stop_words import SHUTTING_DOWN
 from plexa_ros.msg import Intent as IntentMessage
 from plexa_ros.msg import ToolResult
 from plexa_ros.ros import names, parameters
@@ -82,6 +82,8 @@ class SpaceNode:
             instant_brain=rules.decide if rules else None,
             brain_conditions=rules.conditions if rules else (),
             memory=components.memory,
+            # A decision would be rejected meanwhile, and would use up its events and its task.
+            may_decide=lambda: not self._rivals.doubt(),
         )
         self._brain_link = None if rules else BrainLink(brain, loop, reactor)
         self._intents = node.create_publisher(IntentMessage, names.INTENTS, names.STREAM_QOS)
@@ -96,7 +98,7 @@ class SpaceNode:
             )
 
         started_at = time.monotonic()
-        self._rivals = Rivals(node, loop, reactor, space_id, started_at, self._give_way)
+        self._rivals: Rivals = Rivals(node, loop, reactor, space_id, started_at, self._give_way)
         roster.start(reactor, self._rivals)
         self.heartbeat = beat = HeartbeatSender(node, loop, reactor, roster, space_id, started_at)
         latch = StopLatch(node.context.get_domain_id(), node.get_namespace())

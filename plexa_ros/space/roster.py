@@ -11,7 +11,7 @@ from plexa_ros.core.errors import DataError
 from plexa_ros.core.names import is_body_name
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.state import StateSample
-from plexa_ros.core.stops import NO_WAY_TO_STOP, SHUTTING_DOWN
+from plexa_ros.core.stop_words import NO_WAY_TO_STOP, SHUTTING_DOWN
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.ros import names
 from plexa_ros.ros.loop import Loop

@@ -24,7 +24,7 @@ from plexa_ros.bodies.host.shared_node import SharedNode
 from plexa_ros.bodies.outcomes import describe
 from plexa_ros.core.errors import ConfigError, UnconfirmedStopError
 from plexa_ros.core.names import checked_body_name
-from plexa_ros.core.stops import SHUTTING_DOWN
+from plexa_ros.core.stop_words import SHUTTING_DOWN
 from plexa_ros.core.text import printable
 from plexa_ros.msg import SpaceStatus
 from plexa_ros.ros import names

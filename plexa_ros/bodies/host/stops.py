@@ -20,7 +20,7 @@ from plexa_ros.bodies.host.problems import Problems
 from plexa_ros.bodies.host.shared_node import SharedNode
 from plexa_ros.bodies.host.stopper import CONFIRM_WITHIN_S, Confirm, Stopper
 from plexa_ros.bodies.host.worker import Worker
-from plexa_ros.core.stops import DIRECT_STOP, EMERGENCY_STOP, NO_WAY_TO_STOP, SHUTTING_DOWN
+from plexa_ros.core.stop_words import DIRECT_STOP, EMERGENCY_STOP, NO_WAY_TO_STOP, SHUTTING_DOWN
 from plexa_ros.core.text import printable
 from plexa_ros.ros import names
 from plexa_ros.ros.loop import Caller, Reply

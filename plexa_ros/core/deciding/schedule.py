@@ -95,5 +95,8 @@ class Schedule:
         self._first_postponed_at = min(self._first_postponed_at, now)
         if self._is_alarmed or now - self._first_postponed_at >= most_s:
             return False
-        self._postponed_to = now + _LOOK_AGAIN_S
+        self.look_again(now)
         return True
+
+    def look_again(self, now: float) -> None:
+        self._postponed_to = now + _LOOK_AGAIN_S

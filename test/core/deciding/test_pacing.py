@@ -1,4 +1,4 @@
-from plexa_ros.core.deciding.pacing import ReplyPacer
+from plexa_ros.ros.pacing import ReplyPacer
 
 
 def test_ten_busy_clients_are_never_slowed():

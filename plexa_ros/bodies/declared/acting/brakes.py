@@ -30,6 +30,7 @@ class Brake:
         await all_of([step.send(_REPLY_AFTER_A_CALL_S) for step in self.steps])
 
     def begin(self) -> None:
+        """Does not wait. The tasks are kept, since asyncio holds them only weakly."""
         self._beginning = asyncio.gather(*(step.try_to_send() for step in self.steps))
 
 

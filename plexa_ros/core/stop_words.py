@@ -1,4 +1,7 @@
-"""The words in a stop's request and reply that carry a meaning."""
+"""The words in a stop's request and reply that carry a meaning.
+
+A body confirms a stop in bodies/host/stops.py, and the Space waits in space/stop_order.py.
+"""
 
 from collections.abc import Mapping
 
