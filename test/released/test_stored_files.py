@@ -1,6 +1,7 @@
 """A memory file, a journal and a stop latch that the release wrote."""
 
 import json
+import random
 import re
 
 import pytest
@@ -31,8 +32,11 @@ def plexa(capsys):
 @pytest.fixture
 def start_shop(start_space, make_probe, model, stored):
     def start(angle, bodies=BODIES):
-        PlainBody(make_probe("robot1"), tools=shop.CART_TOOLS, state={"angle": angle})
-        return start_space(stored / "shop.yaml", bodies=bodies, namespace="robot1")
+        cart = PlainBody(make_probe("robot1"), tools=shop.CART_TOOLS, state={"angle": angle})
+        slower = "brain_interval_ms:=200"  # so that each call ends before the next decision
+        space = start_space(stored / "shop.yaml", slower, bodies=bodies, namespace="robot1")
+        space.cart = cart
+        return space
 
     model.default = shop.answer
     return start
@@ -63,16 +67,19 @@ def test_every_decision_and_all_evidence_in_memory_is_read_back(stored, plexa):
 def test_memory_reuses_its_regions_with_a_class_a_yaml_body_and_a_plain_node(start_shop, stored):
     learned = json.loads((stored / "listed.json").read_text())[-1]
     space = start_shop(angle=-0.5)
-    wait_until(lambda: space.stats()["memory"]["topic"] == learned["topic"])
-    seen = len(space.intents)
+    wait_until(lambda: space.stats()["memory"].get("topic") == learned["topic"])
+    trial = space.stats()["memory"]["region"]
+    assert trial["bound_shown"]
+    assert trial["checks"] >= learned["region"]["checks"]
 
     def reused():
-        return [each for each in space.intents[seen:] if "the brain said this" in each.detail]
+        # Always new, or the exact situation would be learned afresh.
+        space.cart.state = {"angle": round(random.uniform(-0.8, -0.2), 3)}
+        return [each for each in space.intents if "the brain said this" in each.detail]
 
-    assert wait_until(reused)[0].tool == "push"
-    stats = space.stats()["memory"]
-    assert stats["region"]["bound_shown"]
-    assert stats["region"]["checks"] >= learned["region"]["checks"]
+    first = wait_until(reused)[0]
+    assert first.tool == "push"
+    assert int(re.search(r"said this (\d+)", first.detail)[1]) >= learned["regions"][0]["agreeing"]
 
 
 def test_memory_knows_an_exact_situation_again(start_shop, stored):

@@ -44,11 +44,12 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker(pytest.mark.xdist_group(name))
 
 
-@pytest.hookimpl(wrapper=True, tryfirst=True)  # the wait is no part of the test's timeout
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # the wait is no part of the test's timeout
 def pytest_runtest_protocol(item):
     """Every test holds the run's lock, and one that is marked `alone` does not share it."""
     if not _is_worker(item.config):
-        return (yield)
+        yield
+        return
     with Path(item.config.option.basetemp).with_name("cores.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
-        return (yield)
+        yield
