@@ -127,15 +127,27 @@ def test_a_hit_still_needs_approval(start_space, config, cart):
     rule = "approval: [{tool: cart.push, when: state.cart.guarded}]"
     space = start_space(config(rule, features=["state.cart.angle"]), bodies=["cart"])
 
+    answered = set()
+
+    def take_held():
+        for each in space.intents:
+            if each.verdict == "awaiting_approval" and each.id not in answered:
+                answered.add(each.id)
+                return each
+        return None
+
+    def is_reused_since(start):
+        if late := take_held():  # decided before the Space heard that the guard was lifted
+            space.approve(late.id)
+        return any(each.verdict == "dispatched" for each in hits(space, start))
+
     def held_from_memory():
         """Otherwise the first decision under guard was an audit, and this is tried again."""
         cart.state = {"angle": 0, "guarded": False}
         start = len(space.intents)
-        wait_until(lambda: [each for each in hits(space, start) if each.verdict == "dispatched"])
+        wait_until(lambda: is_reused_since(start))
         cart.state = {"angle": 0, "guarded": True}
-        held = wait_until(
-            lambda: [each for each in space.intents[start:] if each.verdict == "awaiting_approval"]
-        )[0]
+        held = wait_until(take_held)
         assert held.id not in [request.call_id for request in cart.calls]
         if not space.approve(held.id).ok:  # the end of an earlier call has voided it
             return False
