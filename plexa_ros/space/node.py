@@ -83,7 +83,7 @@ class SpaceNode:
             brain_conditions=rules.conditions if rules else (),
             memory=components.memory,
             # A decision would be rejected meanwhile, and would use up its events and its task.
-            may_decide=lambda: not self._rivals.doubt(),
+            may_decide=lambda: self._rivals.may_decide(),
         )
         self._brain_link = None if rules else BrainLink(brain, loop, reactor)
         self._intents = node.create_publisher(IntentMessage, names.INTENTS, names.STREAM_QOS)

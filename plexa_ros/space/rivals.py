@@ -7,6 +7,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from plexa_ros.core.effects import Notice
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.msg import SpaceStatus
 from plexa_ros.ros import names
@@ -35,6 +36,7 @@ class Rivals:
         self._started_at = started_at
         self._on_elder_space = on_elder_space
         self._doubts_until = started_at + _AWAIT_BEAT_S
+        self._has_told = False
         self._claim_name = f"space in {node.context.get_domain_id()}{node.get_namespace()}"
         self._claim = claim(self._claim_name)
         loop.subscribe(node, SpaceStatus, names.STATUS, _LISTEN_QOS, self._heard)
@@ -47,6 +49,14 @@ class Rivals:
         if self._claim and self._node.count_publishers(names.STATUS) <= 1:
             return ""
         return "another Space seems to run in this namespace, so this one sends no call yet"
+
+    def may_decide(self) -> bool:
+        """Says once why not, since no rejection will."""
+        doubt = self.doubt()
+        if doubt and not self._has_told:
+            self._has_told = True
+            self._reactor.notify(Notice("warning", "second_space", doubt))
+        return not doubt
 
     def close(self) -> None:
         if self._claim:
