@@ -22,9 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-@with_space
-async def run(args: argparse.Namespace, space: SpaceClient) -> int:
+def run(args: argparse.Namespace) -> int:
     require_extra("textual", "console")
+    return _watch(args)
+
+
+@with_space
+async def _watch(args: argparse.Namespace, space: SpaceClient) -> int:
     if args.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise ConfigError(
             "the console needs a terminal. Over SSH, use `ssh -t`. "

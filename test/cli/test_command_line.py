@@ -48,7 +48,8 @@ def test_a_missing_extra_gives_one_line_that_installs_it(verb, package, ros_doma
         f"import sys; sys.modules['{package}'] = None\n"
         f"from plexa_ros.cli.main import main; sys.exit(main(['{verb}']))"
     )
-    (line,) = done.stderr.splitlines()
+    line, *more = done.stderr.splitlines()
+    assert more == []
     assert f"pip install '{package}>=" in line
     assert done.returncode == 2
 
