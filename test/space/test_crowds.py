@@ -1,5 +1,7 @@
 """Many requests at once, which DDS drops when they outnumber a service's queue."""
 
+import gc
+
 import pytest
 from rclpy.qos import QoSProfile
 from std_srvs.srv import Trigger
@@ -13,8 +15,16 @@ CROWD = 50
 LIGHT = IDLE + "bodies: {light: {class: 'plexa_ros.examples.light:Light'}}\n"
 
 
+@pytest.fixture
+def no_pauses():
+    """A stock client loses its reply if it stalls, and this process has much garbage to search."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
 @pytest.mark.alone
-def test_each_of_a_crowd_of_stock_clients_is_answered(start_space, probe):
+def test_each_of_a_crowd_of_stock_clients_is_answered(start_space, probe, no_pauses):
     start_space(LIGHT, bodies=["light"])
 
     ask_at_once(probe, SubmitIntent, names.SUBMIT_INTENT, clients=CROWD)
