@@ -19,7 +19,7 @@ from bench.support.instant_model import free_port, serve
 from bench.support.rig import median_and_p99_ms, new_rig, returned
 from plexa_ros import Body, tool
 from plexa_ros.bodies.host import BodyHost
-from plexa_ros.bodies.scope import current_call
+from plexa_ros.bodies.host.ledger import current_call
 from plexa_ros.msg import BodyEvent, BodyState
 from plexa_ros.ros.context import ros_context
 from plexa_ros.srv import CallTool, Discover

@@ -9,6 +9,7 @@ import math
 _CROWD = 10
 _REMEMBERED_S = 0.3
 _GAP_S = 0.02
+_FIRST_GAP_S = 0.15  # the first ten replies left together, so give their clients time to read them
 _LONGEST_DELAY_S = 3.0  # a later reply would be of no use
 _LONGEST_BURST_S = 2.0
 
@@ -31,9 +32,10 @@ class ReplyPacer:
         if same := next((each for each in clients if each[0] == sequence - 1), None):
             clients.remove(same)
         is_crowded = len(clients) >= _CROWD
+        gap_s = _FIRST_GAP_S if self._crowded_since == math.inf else _GAP_S
         self._crowded_since = min(self._crowded_since, now) if is_crowded else math.inf
         is_burst = is_crowded and now - self._crowded_since < _LONGEST_BURST_S
-        delay = max(self._last_reply_at + _GAP_S - now, 0) if is_burst else 0
+        delay = max(self._last_reply_at + gap_s - now, 0) if is_burst else 0
         if delay > _LONGEST_DELAY_S:
             return 0
         self._last_reply_at = now + delay

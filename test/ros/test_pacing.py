@@ -15,7 +15,7 @@ def test_a_crowd_is_spaced_out_within_a_bound_and_then_forgotten():
 
     delays = [pacer.delay(1, 0) for _ in range(1000)]
 
-    assert delays[:11] == [0] * 10 + [0.02]
+    assert delays[:12] == [0] * 10 + [0.15, 0.15 + 0.02]
     assert 2.9 < max(delays) <= 3
     assert pacer.delay(1, 4) == 0
 
