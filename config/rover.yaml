@@ -14,7 +14,8 @@ brain:
     - when: state.base.pose.x < 1
       tool: base.go_to
       parameters: {place: gate}
-    - tool: base.go_to
+    - when: state.base.pose.x >= 1
+      tool: base.go_to
       parameters: {place: dock}
 
 safety:
