@@ -58,8 +58,10 @@ class Judge:
 def check_fields(condition: ResultCondition, kind: Any, where: Location) -> None:
     """Raises MisplacedError if it reads a field that a result of this type cannot have."""
     for root, *steps in condition.paths:
-        field_type = "" if root == "result" else None
-        for step in steps if field_type is not None else ():
+        if root != "result":
+            continue
+        field_type = ""
+        for step in steps:
             inner = interfaces.message_class(field_type) if field_type else kind
             listed = interfaces.list_type(field_type)
             if listed and isinstance(step, int):
