@@ -3,7 +3,11 @@
 import time
 
 from test.faults.watching import HALT_WITHIN_S, assert_within, get_through, results_of, set_moving
-from test.support.network import ACROSS_THE_CABLE, HOLDER, in_own_network, ip, lay_cable
+from test.support.network import (
+    in_own_network,
+    ip,
+    second_host,
+)
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
 
@@ -12,9 +16,7 @@ from test.support.waiting import wait_until
 def test_a_partition_halts_the_body_and_no_old_call_runs_when_it_heals(
     spawn, monkeypatch, start_body, request
 ):
-    far = lay_cable(spawn(*HOLDER))
-    for name, value in ACROSS_THE_CABLE.items():
-        monkeypatch.setenv(name, value)
+    far = second_host(spawn, monkeypatch)
     wheel = start_body("wheel", prefix=far)
     start_space = request.getfixturevalue("start_space")  # its node must be made on the cable
     space = start_space(f"{IDLE}localhost_only: false", bodies=["wheel"])

@@ -8,7 +8,11 @@ from importlib.metadata import version
 import pytest
 
 from test.cli.command import plexa, plexa_json
-from test.support.network import ACROSS_THE_CABLE, HOLDER, in_own_network, ip, lay_cable
+from test.support.network import (
+    in_own_network,
+    ip,
+    second_host,
+)
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
 from test.support.ways import HAS_LAUNCH
@@ -37,10 +41,7 @@ while True:
 @pytest.fixture
 def far(spawn, monkeypatch):
     """A prefix for commands on another machine. Only for a test `in_own_network`."""
-    prefix = lay_cable(spawn(*HOLDER))
-    for name, value in ACROSS_THE_CABLE.items():
-        monkeypatch.setenv(name, value)
-    return prefix
+    return second_host(spawn, monkeypatch)
 
 
 @in_own_network

@@ -61,6 +61,14 @@ def lay_cable(holder):
     return far
 
 
+def second_host(spawn, monkeypatch):
+    """Lays the cable, and sends this test's ROS over it. Returns a prefix for commands there."""
+    far = lay_cable(spawn(*HOLDER))
+    for name, value in ACROSS_THE_CABLE.items():
+        monkeypatch.setenv(name, value)
+    return far
+
+
 def lose_packets(percent, far):
     """In each direction."""
     for prefix, end in ((), "near"), (far, "far"):

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from test.faults.watching import get_through
-from test.support.network import ACROSS_THE_CABLE, HOLDER, in_own_network, lay_cable
+from test.support.network import in_own_network, second_host
 from test.support.waiting import PATIENCE_S, wait_until
 from test.support.ways import LAUNCH
 
@@ -47,9 +47,7 @@ def test_a_forked_worker_of_a_killed_body_does_not_block_the_restart(robot, spaw
 
 @in_own_network
 def test_a_body_that_runs_on_another_machine_is_not_started_again(robot, spawn, monkeypatch):
-    far = lay_cable(spawn(*HOLDER))
-    for name, value in ACROSS_THE_CABLE.items():
-        monkeypatch.setenv(name, value)
+    far = second_host(spawn, monkeypatch)
     command = robot.command("bodies", "localhost_only: false")
     spawn(*far, *command)
     robot.pids()

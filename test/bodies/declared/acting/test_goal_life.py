@@ -12,7 +12,11 @@ from test_msgs.action import Fibonacci
 
 from test.cli.command import plexa
 from test.faults.watching import freeze, get_through, results_of, thaw
-from test.support.network import ACROSS_THE_CABLE, HOLDER, in_own_network, ip, lay_cable
+from test.support.network import (
+    in_own_network,
+    ip,
+    second_host,
+)
 from test.support.space_files import IDLE
 from test.support.waiting import PATIENCE_S, wait_until
 
@@ -82,9 +86,7 @@ def send_foreign_goal(probe, driver, order):
 def test_a_stop_sent_while_the_link_is_down_is_unconfirmed_until_the_cancel_has_arrived(
     spawn, monkeypatch, start_driver, request
 ):
-    far = lay_cable(spawn(*HOLDER))
-    for name, value in ACROSS_THE_CABLE.items():
-        monkeypatch.setenv(name, value)
+    far = second_host(spawn, monkeypatch)
     driver = start_driver(*far)
     start_space = request.getfixturevalue("start_space")
     space = start_space(f"{IDLE}localhost_only: false\n{BASE}", bodies=["base"])
