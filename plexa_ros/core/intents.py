@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from plexa_ros.core.plans.steps import Plan
+
 Source = Literal["brain", "memory", "operator", "mcp"]
-Action = Literal["call", "cancel", "wait", "finish", "give_up"]
+Action = Literal["call", "plan", "cancel", "wait", "finish", "give_up"]
 Verdict = Literal[
     "dispatched",
     "rejected",
@@ -54,6 +56,7 @@ class Decision:
     parameters: dict[str, Any] = field(default_factory=dict)
     rationale: str = ""
     reaction: Reaction | None = field(default=None, compare=False)  # only rules can tell
+    plan: Plan | None = None
 
 
 @dataclass(frozen=True, slots=True)

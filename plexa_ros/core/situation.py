@@ -59,6 +59,41 @@ class RunningCall:
 
 
 @dataclass(frozen=True, slots=True)
+class Picture:
+    """A camera's frame, as a model gets it."""
+
+    camera: str  # body.camera
+    jpeg: bytes
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class PastTask:
+    goal: str
+    succeeded: bool
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """What the user and the brain share beyond one task. What is switched off is empty."""
+
+    past_tasks: Sequence[PastTask] = ()  # oldest first
+    notes: Sequence[str] = ()
+    may_ask: bool = False
+    may_note: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Remainder:
+    """What is left of a task's limits."""
+
+    steps: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
 class Situation:
     """The world at one instant.
 
@@ -74,6 +109,9 @@ class Situation:
     history: Sequence[Result | Ruling] = ()  # recent results and rejections, oldest first
     unavailable: Sequence[str] = ()
     is_task: bool = False  # the goal is meant to end, by "finish" or "give_up"
+    remainder: Remainder | None = None
+    conversation: Conversation = Conversation()
+    pictures: Sequence[Picture] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +124,7 @@ class Prompt:
     events_dropped: Sequence[Event] = ()  # given up for the budget; never CRITICAL
     warning: str = ""  # for the operator, such as tools that exceed the budget
     examples: Sequence[tuple[str, str]] = ()  # (user, assistant) turns between system and user
+    pictures: Sequence[Picture] = ()  # they go with `user`, which names them in this order
 
 
 @dataclass(frozen=True, slots=True)
