@@ -125,6 +125,8 @@ class Prompt:
     warning: str = ""  # for the operator, such as tools that exceed the budget
     examples: Sequence[tuple[str, str]] = ()  # (user, assistant) turns between system and user
     pictures: Sequence[Picture] = ()  # they go with `user`, which names them in this order
+    stable_schema: dict[str, Any] | None = None  # allows every reply, until the catalog changes
+    settled_chars: int = 0  # the start of `user` that the next prompt will repeat
 
 
 @dataclass(frozen=True, slots=True)

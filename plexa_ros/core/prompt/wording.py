@@ -1,6 +1,7 @@
 """The fixed words of the prompt. They say nothing of any one robot."""
 
-from plexa_ros.core.deciding.reply import LOOK_UP, REPLY_SHAPE
+from plexa_ros.core.deciding.reply import LOOK_UP
+from plexa_ros.core.deciding.reply_text import REPLY_SHAPE
 from plexa_ros.core.jsontext import dump
 
 HOW_TO_LOOK_UP = f"{LOOK_UP}(query, page?) Show the tools and state that match a name or words."

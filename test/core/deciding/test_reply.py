@@ -9,6 +9,7 @@ from plexa_ros.core.deciding.reply import read_reply
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.jsontext import dump
+from plexa_ros.core.plans.steps import CallStep, Plan, Together
 from plexa_ros.core.situation import Catalog
 from test.core.prompt.worlds import offer
 
@@ -35,6 +36,8 @@ def refusal(text, *tool_calls):
         SPIN,
         '{"call": {"fan.spin": {"speed": 0.5}}}',
         '{"call": {"spin": {"speed": 0.5}}}',
+        '{"tool": "spin", "parameters": {"speed": 0.5}}',
+        '{"plan": [{"spin": {"speed": 0.5}}]}',
         '{"tool": "fan.spin", "parameters": {"speed": 0.5}, "target_body": null}',
         '{"target_body": "fan", "tool": "fan.spin", "parameters": {"speed": 0.5}}',
         '{"name": "fan.spin", "arguments": "{\\"speed\\": 0.5}"}',
@@ -62,6 +65,15 @@ def test_every_usual_spelling_of_a_call_is_read(text):
         ('{"call": {"cancel": {"body": "fan"}}}', Decision("cancel", "fan")),
         ('{"target_body": "fan", "tool": "wait"}', Decision("call", "fan", "wait")),
         ('{"call": {"look_up": {"query": "a"}}}', Decision("call", "", "look_up", {"query": "a"})),
+        (
+            '{"call": {"finish": {"answer": "It is\\nred."}}}',
+            Decision("finish", rationale="It is red."),
+        ),
+        (
+            '{"call": {"ask": {"question": "Which?"}}}',
+            Decision("call", "", "ask", {"question": "Which?"}),
+        ),
+        ('{"call": {"note": {"text": "Keys"}}}', Decision("call", "", "note", {"text": "Keys"})),
         ('{"tool": "oven.heat"}', Decision("call", "oven", "heat")),
     ],
 )
@@ -92,7 +104,7 @@ def test_the_brains_own_actions_are_told_from_tools(text, decision):
         ('{"call": {"wait": {}}, "tool": "fan.spin"}', "exactly one"),
         ('{"tool": ["fan.spin"]}', "strings"),
         ('{"tool": "fan.spin", "parameters": [1]}', "object"),
-        ('{"tool": "finish", "parameters": {"success": false}}', "no parameters"),
+        ('{"tool": "finish", "parameters": {"success": false}}', "finish takes"),
         pytest.param("[" * 100_000, "cannot be read", id="deep"),
         pytest.param('{"tool": ' + "9" * 5000 + "}", "cannot be read", id="long number"),
         pytest.param(" " * 300_000 + SPIN, "limit", id="large"),
@@ -120,8 +132,15 @@ def test_a_missing_name_has_its_own_reason(text, reason):
     assert refusal(text).reason == reason
 
 
-def test_a_tool_without_its_body_is_not_guessed_but_suggested():
-    rejection = refusal('{"tool": "spin"}')
+def test_a_native_call_by_the_short_name_that_the_prompt_shows_is_read():
+    assert read("", ("spin", {"speed": 0.5})) == SPINNING
+
+
+def test_a_tool_that_two_bodies_have_is_not_guessed_but_suggested():
+    twins = Catalog({"fan": offer(spin={}), "top": offer(spin={})})
+    with pytest.raises(Rejection) as raised:
+        read_reply('{"tool": "spin"}', twins)
+    rejection = raised.value
     assert rejection.reason == "missing_target_body"
     assert "fan.spin" in rejection.detail
 
@@ -222,3 +241,45 @@ def test_of_two_calls_the_first_never_runs_and_the_second_only_after_thinking(
 def test_no_cut_of_a_reply_is_a_command():
     reply = f"<think>{OTHER}</think>```json\n{SPIN}\n```"
     assert all(refusal(reply[:length]) for length in range(len(reply)))
+
+
+STEP = CallStep("fan", "spin", {"speed": 0.5})
+KEYED = '{"spin": {"speed": 0.5}}'
+
+
+@pytest.mark.parametrize(
+    ("entries", "plan"),
+    [
+        (f"{SPIN}, {KEYED}", Plan((STEP, STEP))),
+        (f'{KEYED}, {{"wait": {{}}}}', Plan((STEP,))),
+        (f'{KEYED}, {{"finish": {{"answer": "Done."}}}}', Plan((STEP,), True, "Done.")),
+        (
+            f'{{"together": [[{SPIN}, {KEYED}], [{{"target_body": "arm", "tool": "open"}}]]}}',
+            Plan((Together(((STEP, STEP), (CallStep("arm", "open"),))),)),
+        ),
+    ],
+)
+def test_a_plan_is_read_with_its_branches_and_its_end(entries, plan):
+    decision = read(f'{{"plan": [{entries}]}}')
+    assert decision.action == "plan"
+    assert (decision.plan.steps, decision.plan.finishes) == (plan.steps, plan.finishes)
+    assert decision.plan.answer == plan.answer
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"plan": []}', "one or more calls"),
+        (f'{{"plan": {KEYED}}}', "one or more calls"),
+        ('{"plan": ["spin"]}', "must be one call"),
+        (f'{{"plan": [{{"plan": [{KEYED}], "reason": ""}}]}}', "must be one call"),
+        (f'{{"plan": [{KEYED}], "call": {KEYED}}}', "a plan and a call"),
+        (f'{{"plan": [{{"finish": {{}}}}, {KEYED}]}}', "finish cannot be at that place"),
+        (f'{{"plan": [{KEYED}, {{"give_up": {{}}}}]}}', "give_up cannot be at that place"),
+        ('{"plan": [{"together": [[{"finish": {}}]]}]}', "finish cannot be at that place"),
+        ('{"plan": [{"together": {}}]}', "a list of branches"),
+        (f'{{"plan": [{{"together": [{KEYED}]}}]}}', "one or more calls"),
+    ],
+)
+def test_an_unclear_plan_is_refused(text, cause):
+    assert cause in refusal(text).detail
