@@ -33,6 +33,7 @@
   <!-- sniffio has no rosdep key, and apt can be too old: see docs/install.md. -->
   <exec_depend>python3-httpx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>

@@ -31,6 +31,7 @@
             <service>plexa/cancel</service>
             <service>plexa/estop</service>
             <service>plexa/get_stats</service>
+            <service>plexa/get_picture</service>
             <service>plexa/get_world</service>
             <service>plexa/report_bad_outcome</service>
             <service>plexa/release</service>
@@ -116,6 +117,7 @@
             <service>plexa/cancel</service>
             <service>plexa/estop</service>
             <service>plexa/get_stats</service>
+            <service>plexa/get_picture</service>
             <service>plexa/get_world</service>
             <service>plexa/report_bad_outcome</service>
             <service>plexa/release</service>

@@ -24,6 +24,7 @@ RESUME = "plexa/resume"
 RELEASE = "plexa/release"
 GET_WORLD = "plexa/get_world"
 GET_STATS = "plexa/get_stats"
+GET_PICTURE = "plexa/get_picture"
 REPORT_BAD_OUTCOME = "plexa/report_bad_outcome"
 
 STREAM_QOS = QoSProfile(depth=1000)
