@@ -66,6 +66,8 @@ class Picture:
     jpeg: bytes
     width: int
     height: int
+    note: str = ""  # from the body, on how to read it, as for a depth image
+    call_id: str = field(default="", compare=False)  # of the look that took it
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +114,7 @@ class Situation:
     remainder: Remainder | None = None
     conversation: Conversation = Conversation()
     pictures: Sequence[Picture] = ()
+    missing_pictures: Mapping[str, str] = field(default_factory=dict)  # why, for each camera
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from plexa_ros.core.intents import Intent, Result, Ruling
 
 RETRY_AFTER_S = 30
 _MAX_UNSEEN = 64
+_MAX_OF_A_TASK = 1000
 _KEPT_ONCE_SEEN = 5
 _MAX_REMEMBERED = 1000
 _NOBODYS_FAULT = ("stale", "stopped")
@@ -22,14 +23,17 @@ class TrackRecord:
         self._lookups: dict[str, Lookup] = {}
         self._held: dict[str, Intent] = {}  # as proposed, while approval is awaited
         self.history: deque[Ruling | Result] = deque(maxlen=_MAX_UNSEEN)
+        self._is_of_task = False
         self.dropped = 0  # from a full history
 
-    def reset(self) -> None:
-        self.history.clear()
+    def reset(self, *, for_task: bool = False) -> None:
+        """A task keeps all of its history, and a standing goal only the newest."""
+        self._is_of_task = for_task
+        self.history = deque(maxlen=_MAX_OF_A_TASK if for_task else _MAX_UNSEEN)
         self._refusals.clear()
 
     def mark_seen(self, seen: Sequence[Ruling | Result]) -> None:
-        for outcome in seen[:-_KEPT_ONCE_SEEN]:
+        for outcome in () if self._is_of_task else seen[:-_KEPT_ONCE_SEEN]:
             if self.history and self.history[0] is outcome:
                 self.history.popleft()
 
@@ -81,7 +85,7 @@ class TrackRecord:
                 self._teach(intent, worked=False)
 
     def _record(self, outcome: Ruling | Result) -> None:
-        self.dropped += len(self.history) == _MAX_UNSEEN
+        self.dropped += len(self.history) == self.history.maxlen
         self.history.append(outcome)
 
     def _teach(self, intent: Intent, worked: bool) -> None:

@@ -6,6 +6,12 @@ from math import ceil
 from typing import Any
 
 from plexa_ros.core.events import Priority
+from plexa_ros.core.prompt.context import (
+    add_conversation,
+    add_pictures,
+    add_remainder,
+    picture_tokens,
+)
 from plexa_ros.core.prompt.entries import ToolEntry
 from plexa_ros.core.prompt.happenings import HappeningWriter
 from plexa_ros.core.prompt.index import PAGE_SIZE, Index, look_up_in
@@ -48,7 +54,7 @@ class Aggregator:
         dropped = page.note_events_left_out()
         user = page.written()
 
-        tokens = self._last_tokens = fixed + user.tokens
+        tokens = self._last_tokens = fixed + user.tokens + picture_tokens(situation.pictures)
         warning = manual.warning
         if tokens * self._scale > budget:
             self._counts["over_budget"] += 1
@@ -65,12 +71,22 @@ class Aggregator:
             may_look_up=may_look_up,
         )
         return Prompt(
-            manual.system, user.text, schema, tokens, page.events, dropped, warning, manual.examples
+            manual.system,
+            user.text,
+            schema,
+            tokens,
+            page.events,
+            dropped,
+            warning,
+            manual.examples,
+            situation.pictures,
+            self._stable_schema,
+            page.settled_chars(),
         )
 
     def calibrate(self, prompt: Prompt, prompt_tokens: int) -> None:
         """Only ever tightens the estimate: a prompt of words says nothing of one of numbers."""
-        if prompt_tokens > 0 and prompt.tokens > 0:
+        if prompt_tokens > 0 and prompt.tokens > 0 and not prompt.pictures:
             measured = min(prompt_tokens / prompt.tokens, _MAX_SCALE)
             eased = self._scale * _SCALE_DECAY + measured * (1 - _SCALE_DECAY)
             self._scale = max(1.0, measured, eased)
@@ -97,6 +113,9 @@ class Aggregator:
         self._manual = write_manual(self._entries, self.token_budget)
         self._fixed_tokens = self._manual.tokens() + 2 * TOKENS_PER_MESSAGE
         self._branches = tool_branches(self._entries.values(), short_names=self._manual.short_names)
+        self._stable_schema = reply_schema(
+            self._branches, is_task=True, busy=self._entries, may_look_up=True
+        )
         self._index = Index(self._entries)
         self._states.forget()
 
@@ -106,13 +125,16 @@ class Aggregator:
         self._happenings.next_prompt()
         self._add_goal(page, situation)
         self._add_found(page, situation)
-        page.add_critical_events_and_history()
+        add_pictures(page, situation, self._writer)
+        add_remainder(page, situation.remainder)
+        page.add_critical_events_and_history(self._spared_by_history(page, situation))
         page.add_running()
         if page.next_priority is Priority.HIGH:
             page.add_events(Priority.HIGH, page.room - self._least_for_state(page, situation))
         if situation.unavailable:
             names = self._writer.within(list(situation.unavailable), page.size // 16)
             page.fill("unavailable", "Unavailable bodies:", [line(names)], page.room)
+        add_conversation(page, situation.conversation, self._writer)
         if self._manual.warning:
             self._add_likely_tools(page, situation)
         left_out = self._add_state(page, situation)
@@ -149,9 +171,15 @@ class Aggregator:
         lines = (self._entries[body].line(tool, room * 3 // 4) for body, tool in tools)
         page.fill("tools", "Some tools in full:", lines, room)
 
-    def _least_for_state(self, page: Page, situation: Situation) -> float:
-        whole = self._states.whole(situation.state, page.room / 4)
-        return page.room / 4 if whole is None else total([line("State:"), *whole])
+    def _spared_by_history(self, page: Page, situation: Situation) -> float:
+        if len(situation.history) < 2:
+            return 0
+        has_more = situation.events or situation.running or situation.conversation.notes
+        return self._least_for_state(page, situation, 1 / 2) + page.room / 4 * bool(has_more)
+
+    def _least_for_state(self, page: Page, situation: Situation, most: float = 1 / 4) -> float:
+        whole = self._states.whole(situation.state, page.room * most)
+        return page.room * most if whole is None else total([line("State:"), *whole])
 
     def _add_state(self, page: Page, situation: Situation) -> int:
         """Returns how many bodies were left out."""

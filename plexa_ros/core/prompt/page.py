@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from plexa_ros.core.events import Event, Priority
-from plexa_ros.core.intents import Result
+from plexa_ros.core.intents import Result, Ruling
 from plexa_ros.core.prompt.happenings import HappeningWriter
 from plexa_ros.core.prompt.index import is_look_up
 from plexa_ros.core.prompt.tokens import Line, leading, line, total
@@ -16,9 +16,11 @@ _EVENT_HEADINGS = {
     Priority.NORMAL: "Events:",
     Priority.LOW: "Minor events:",
 }
-# A model heeds most what it read last, so the goal follows the state, and alarms follow the goal.
-_ORDER = (
-    *("tools", "found", "unavailable", "state", "goal", "history", "running"),
+# What grows at its end comes first, for the server's cache. Alarms come last, since a model heeds
+# most what it read last.
+_SETTLED = ("places", "user_notes", "past_tasks", "goal", "history")
+_CHANGING = (
+    *("tools", "found", "unavailable", "state", "pictures", "running", "remainder"),
     *reversed(Priority),
     *("notes", "hint"),
 )
@@ -58,26 +60,35 @@ class Page:
     def note(self, text: str) -> None:
         self._sections["notes"].append(line(text))
 
-    def add_critical_events_and_history(self) -> None:
-        """The newest outcome comes before all but one critical event, and the others after all."""
+    def add_critical_events_and_history(self, spared: float) -> None:
+        """The newest outcome comes before all but one critical event, and the others after all.
+
+        Beyond a quarter of the page, older outcomes leave `spared` tokens for what follows.
+        """
         history = [item for item in self._situation.history if not is_look_up(item.intent)]
         if not history:
             self.add_events(Priority.CRITICAL, self.room)
             return
-        newest = self._happenings.line(history[-1], max(self.size // 6, _LEAST_DATA_TOKENS))
+        data = max(self.size // 6, _LEAST_DATA_TOKENS)
+        newest = self._happenings.line(history[-1], data)
         needed = newest.tokens + _NOTE_TOKENS
         self.add_events(Priority.CRITICAL, self.room - needed)
 
-        failures_first = sorted(
-            range(len(history) - 2, -1, -1),
-            key=lambda at: isinstance(item := history[at], Result) and item.status == "succeeded",
-        )
-        lines = (self._happenings.line(history[at], self.size // 16) for at in failures_first)
-        older = leading(lines, min(self.size / 4, self.room - needed))
-        in_order = [each for _, each in sorted(zip(failures_first, older, strict=False))]
-        left_out = len(failures_first) - len(older)
+        room = self.room - needed
+        older = self._older(history[:-1], data, max(min(self.size / 4, room), room - spared))
+        left_out = len(history) - 1 - len(older)
         heading = f"Calls so far ({left_out} not shown):" if left_out else "Calls so far:"
-        self.add("history", heading, [*in_order, newest])
+        self.add("history", heading, [*older, newest])
+
+    def _older(self, history: list[Result | Ruling], data: int, room: float) -> list[Line]:
+        """While all fit, each keeps the bytes that it had as the newest, and the cache holds."""
+        for tokens in (data, data // 2):
+            whole = leading((self._happenings.line(item, tokens) for item in history), room)
+            if len(whole) == len(history):
+                return whole
+        by_worth = sorted(range(len(history)), key=lambda at: (_says_little(history[at]), -at))
+        kept = leading((self._happenings.line(history[at], data // 3) for at in by_worth), room)
+        return [each for _, each in sorted(zip(by_worth, kept, strict=False))]
 
     def add_running(self) -> None:
         if running := self._situation.running:
@@ -112,5 +123,18 @@ class Page:
         return dropped
 
     def written(self) -> Line:
-        lines = [each for section in _ORDER for each in self._sections.get(section, ())]
+        lines = self._lines(_SETTLED + _CHANGING)
         return Line("\n".join([each.text for each in lines]), total(lines))
+
+    def settled_chars(self) -> int:
+        return len("\n".join([each.text for each in self._lines(_SETTLED)]))
+
+    def _lines(self, sections: Iterable[str]) -> list[Line]:
+        return [each for section in sections for each in self._sections.get(section, ())]
+
+
+def _says_little(item: Result | Ruling) -> int:
+    """A failure says most, then a finding, then a bare success."""
+    if not isinstance(item, Result) or item.status != "succeeded":
+        return 0
+    return 1 if item.value or item.message else 2

@@ -136,15 +136,6 @@ def test_a_native_call_by_the_short_name_that_the_prompt_shows_is_read():
     assert read("", ("spin", {"speed": 0.5})) == SPINNING
 
 
-def test_a_tool_that_two_bodies_have_is_not_guessed_but_suggested():
-    twins = Catalog({"fan": offer(spin={}), "top": offer(spin={})})
-    with pytest.raises(Rejection) as raised:
-        read_reply('{"tool": "spin"}', twins)
-    rejection = raised.value
-    assert rejection.reason == "missing_target_body"
-    assert "fan.spin" in rejection.detail
-
-
 def test_a_short_name_that_two_bodies_share_is_refused():
     catalog = Catalog({"left": offer(grasp={}), "right": offer(grasp={})})
     with pytest.raises(Rejection, match=r"left\.grasp or right\.grasp"):
