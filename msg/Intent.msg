@@ -3,6 +3,7 @@ string SOURCE_BRAIN="brain"
 string SOURCE_MEMORY="memory"
 string SOURCE_OPERATOR="operator"
 string SOURCE_MCP="mcp"
+string SOURCE_BODY="body"
 
 string DISPATCHED="dispatched"
 string REJECTED="rejected"

@@ -78,6 +78,9 @@ class Memory:
         self._last_why = lookup.why
         return lookup
 
+    def task_ended(self, succeeded: bool) -> None:
+        """Single decisions are judged one by one, so they learn nothing from this."""
+
     def settle(self) -> None:
         """Waits for fitting to catch up. For tests and benchmarks: a Space never waits."""
         self._keep_fitted()

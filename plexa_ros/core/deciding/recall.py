@@ -35,4 +35,7 @@ class Recall(Protocol):
 
     def look_up(self, situation: Situation) -> Lookup: ...
 
+    def task_ended(self, succeeded: bool) -> None:
+        """Every lookup of a task since the last call was of this one."""
+
     def stats(self) -> dict[str, Any]: ...
