@@ -155,6 +155,9 @@ class Settings(Section):
     max_refused_repeats: int = Field(3, ge=1)
     max_task_steps: int = Field(30, ge=1)
     task_timeout_s: Positive = 300
+    past_tasks: int = Field(3, ge=0, le=20)
+    ask_user: bool = True
+    answer_timeout_s: Positive = 120
     allowed_tools: tuple[ToolPattern, ...] = ("*",)
     safety: tuple[SafetyRule, ...] = ()
     approval: tuple[ApprovalRule, ...] = ()

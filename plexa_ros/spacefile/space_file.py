@@ -50,11 +50,16 @@ def _body_spec(given: Any) -> Section:
 BodySpec = Annotated[ClassBodySpec | HttpBodySpec | DeclaredBodySpec, PlainValidator(_body_spec)]
 
 
+class NotesSettings(Section):
+    path: Path
+
+
 class SpaceFile(Settings):
     localhost_only: bool = True  # any node that can reach a body can move it
     brain: BrainSettings
     memory: MemorySettings | None = None
     journal: JournalSettings | None = None
+    notes: NotesSettings | None = None
     bodies: dict[BodyName, BodySpec] = {}
     _document: Document = PrivateAttr()
 
@@ -134,6 +139,7 @@ def load_space_file(
         update={
             "memory": _beside(loaded.memory, loaded.folder),
             "journal": _beside(loaded.journal, loaded.folder),
+            "notes": _beside(loaded.notes, loaded.folder),
             "field_max_age_s": _declared_max_ages(loaded) | loaded.field_max_age_s,
         }
     )
@@ -159,7 +165,9 @@ def _overridden(data: Any, overrides: dict[str, Any]) -> Any:
     return data
 
 
-def _beside(section: MemorySettings | JournalSettings | None, folder: Path) -> Section | None:
+def _beside(
+    section: MemorySettings | JournalSettings | NotesSettings | None, folder: Path
+) -> Section | None:
     if section is None or section.path is None:
         return section
     try:
