@@ -1,6 +1,6 @@
 """`@tool` and `@reflex`, which mark a body's methods."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, overload
 
@@ -18,6 +18,9 @@ class ToolMark:
     timeout_s: float | None
     concurrent: bool
     halts_itself: bool
+    needs: Sequence[str] | None
+    changes: Mapping[str, Any] | None
+    reveals: Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,9 @@ def tool(
     timeout_s: float | None = None,
     concurrent: bool = False,
     halts_itself: bool = False,
+    needs: Sequence[str] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    reveals: Sequence[str] | None = None,
 ) -> Callable[[Method], Method]: ...
 def tool(
     method: Any = None,
@@ -45,14 +51,19 @@ def tool(
     timeout_s: float | None = None,
     concurrent: bool = False,
     halts_itself: bool = False,
+    needs: Sequence[str] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    reveals: Sequence[str] | None = None,
 ) -> Any:
     """Offers a method to the brain. Its signature is the schema, its docstring the description.
 
     A `long` tool answers `running` at once, and is cancelled at an `await`. A `concurrent` tool
     may run beside other calls. `on_stop` follows a call that is broken off, unless the tool
-    `halts_itself`.
+    `halts_itself`. With `needs`, `changes` and `reveals`, a plan is checked before it runs.
     """
-    mark = _marker(ToolMark(name, long, timeout_s, concurrent, halts_itself))
+    mark = _marker(
+        ToolMark(name, long, timeout_s, concurrent, halts_itself, needs, changes, reveals)
+    )
     return mark if method is None else mark(method)
 
 

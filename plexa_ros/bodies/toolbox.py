@@ -1,7 +1,7 @@
 """One body's tools and reflexes."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ from plexa_ros.bodies.signature import Signature, summary
 from plexa_ros.core.errors import ConfigError, DataError, Rejection
 from plexa_ros.core.jsontext import dump, load_object
 from plexa_ros.core.text import did_you_mean, printable
+from plexa_ros.core.tools.model import model_keys
 from plexa_ros.core.tools.tool import parse_tools
 
 Reflex = Callable[[str, dict[str, Any]], Any]
@@ -28,6 +29,9 @@ class BodyTool:
     concurrent: bool = False
     halts_itself: bool = False  # if not, the body's on_stop follows a call that is broken off
     stoppable: bool = True  # if not, nothing ends what it starts, so no `during` rule can guard it
+    needs: Sequence[str] | None = None
+    changes: Mapping[str, Any] | None = None
+    reveals: Sequence[str] | None = None
 
     def declaration(self) -> dict[str, Any]:
         options = {"long": self.long, "timeout_s": self.timeout_s, "concurrent": self.concurrent}
@@ -35,6 +39,7 @@ class BodyTool:
             key: value for key, value in options.items() if value is not None and value is not False
         }
         given |= {} if self.stoppable else {"stoppable": False}
+        given |= model_keys(self)
         return {"description": self.description, "parameters": self.parameters, **given}
 
 
@@ -74,6 +79,7 @@ def marked_tools(body: object) -> Toolbox:
                 mark.concurrent,
                 mark.halts_itself,
                 stoppable=mark.long or overrides(body, "on_stop"),
+                **model_keys(mark),
             )
     toolbox = Toolbox(tools)
     for name, why in toolbox.unusable.items():

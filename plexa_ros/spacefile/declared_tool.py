@@ -10,6 +10,7 @@ from plexa_ros.core.conditions.condition import Condition, ResultCondition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.settings import Section
 from plexa_ros.core.text import did_you_mean
+from plexa_ros.core.tools.model import ToolModel, model_keys, read_model
 from plexa_ros.core.tools.schemas import normalized
 from plexa_ros.core.tools.tool import MAX_TIMEOUT_S
 from plexa_ros.core.tools.validation import spelt_truth
@@ -117,6 +118,13 @@ class ToolSpec(Section):
     despite: tuple[str, ...] = ()
     stop: Stop = ()  # an empty list says that it needs none
     timeout_s: float | None = Field(None, gt=0, le=MAX_TIMEOUT_S / 2)
+    needs: Any = None
+    changes: Any = None
+    reveals: Any = None
+
+    @cached_property
+    def model(self) -> ToolModel | None:
+        return read_model(model_keys(self), self.parameter_schema)
 
     @cached_property
     def parameter_schema(self) -> dict[str, Any]:
@@ -181,6 +189,15 @@ class ToolSpec(Section):
             ):
                 cause = "must name a number that is required or has a default"
                 raise MisplacedError(("publish", "for_s"), cause)
+        return self
+
+    @model_validator(mode="after")
+    def _has_sound_model(self) -> "ToolSpec":
+        for key, given in model_keys(self).items():
+            try:
+                read_model({key: given}, self.parameter_schema)
+            except ConfigError as error:
+                raise MisplacedError((key,), str(error).removeprefix(f"in {key}, ")) from None
         return self
 
     def _is_always_given(self, name: str) -> bool:

@@ -49,6 +49,7 @@ class Allowance:
     """What one body's schemas have cost so far: they are read on the Space's own thread."""
 
     parts: int = 0
+    model_chars: int = 0
     patterns: set[str] = field(default_factory=set)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from plexa_ros.core.errors import ConfigError, DataError
 from plexa_ros.core.jsontext import load_object
 from plexa_ros.core.text import did_you_mean, printable
+from plexa_ros.core.tools.model import MODEL_KEYS, ToolModel, read_model
 from plexa_ros.core.tools.schemas import Allowance, normalized
 from plexa_ros.core.tools.validation import spelt_truth, validated
 
@@ -15,7 +16,8 @@ MAX_TIMEOUT_S = 1_000_000
 
 # No dot and no wildcard, so that `body.tool` and the patterns of rules have one reading.
 _TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-_KEYS = ("name", "description", "parameters", "long", "timeout_s", "concurrent", "stoppable")
+_OPTIONS = ("long", "timeout_s", "concurrent", "stoppable")
+_KEYS = ("name", "description", "parameters", *_OPTIONS, *MODEL_KEYS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,7 @@ class Tool:
     timeout_s: float | None = None
     concurrent: bool = False
     stoppable: bool = True
+    model: ToolModel | None = None
 
     def check(self, parameters: Any) -> dict[str, Any]:
         """The parameters to send, with defaults filled in. Raises Rejection."""
@@ -66,7 +69,8 @@ def read_tool(name: str, declared: Any, allowance: Allowance | None = None) -> T
     if not isinstance(stoppable := declared.get("stoppable", True), bool):
         raise ConfigError("stoppable must be true or false")
     schema = normalized(declared.get("parameters"), allowance)
-    return Tool(name, description, schema, timeout_s, concurrent, stoppable)
+    model = read_model(declared, schema, allowance)
+    return Tool(name, description, schema, timeout_s, concurrent, stoppable, model)
 
 
 def parse_tools(tools_json: str) -> tuple[dict[str, Tool], dict[str, str]]:
