@@ -58,7 +58,7 @@ class StatePath(Expression):
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class StateChange:
     target: StatePath
     value: Expression | None  # None removes what is there
     is_unknown: bool = False
@@ -70,7 +70,7 @@ class Change:
 @dataclass(frozen=True, slots=True, eq=False)
 class ToolModel:
     needs: tuple[Need, ...] = ()
-    changes: tuple[Change, ...] = ()
+    changes: tuple[StateChange, ...] = ()
     reveals: tuple[StatePath, ...] = ()
     tells_effects: bool = False  # if not, it may change anything in its body's state
 
@@ -114,7 +114,7 @@ def read_model(
         raise ConfigError(
             "changes must map each path to its new value, as in {state.self.at: args.place}"
         )
-    read = _Reader(allowance or Allowance())
+    read = _EntryReader(allowance or Allowance())
     model = ToolModel(
         read.each("needs", needs, Need),
         read.each("changes", list(changes or ()), lambda path: read.change(path, changes or {})),
@@ -138,7 +138,7 @@ def blaming_entry(key: str, entry: str) -> Iterator[None]:
         raise ConfigError(f"in {key}, {quoted}: {cause}") from None
 
 
-class _Reader:
+class _EntryReader:
     def __init__(self, allowance: Allowance) -> None:
         self._allowance = allowance
 
@@ -154,16 +154,16 @@ class _Reader:
                 entries.append(read(self._counted(text)))
         return tuple(entries)
 
-    def change(self, path: str, changes: Mapping[str, Any]) -> Change:
+    def change(self, path: str, changes: Mapping[str, Any]) -> StateChange:
         target, given = StatePath(path), changes[path]
         if not isinstance(given, str | int | float | None):
             raise ConfigError("the new value must be an expression, a number, a boolean or null")
         text = str(given).lower() if isinstance(given, bool) else str(given).strip()
         if given is None or text in ("null", "unknown"):
-            return Change(target, None, is_unknown=text == "unknown")
+            return StateChange(target, None, is_unknown=text == "unknown")
         if not text:
             raise ConfigError("the new value is empty. For empty text, write \"''\"")
-        return Change(target, Expression(self._counted(text)))
+        return StateChange(target, Expression(self._counted(text)))
 
     def _counted(self, text: str) -> str:
         self._allowance.model_chars += max(len(text), _LEAST_CHARS)

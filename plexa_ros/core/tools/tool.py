@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from plexa_ros.core.cameras import read_cameras
 from plexa_ros.core.errors import ConfigError, DataError
 from plexa_ros.core.jsontext import load_object
 from plexa_ros.core.text import did_you_mean, printable
@@ -16,7 +17,7 @@ MAX_TIMEOUT_S = 1_000_000
 
 # No dot and no wildcard, so that `body.tool` and the patterns of rules have one reading.
 _TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-_OPTIONS = ("long", "timeout_s", "concurrent", "stoppable")
+_OPTIONS = ("long", "timeout_s", "concurrent", "stoppable", "cameras")
 _KEYS = ("name", "description", "parameters", *_OPTIONS, *MODEL_KEYS)
 
 
@@ -31,6 +32,7 @@ class Tool:
     concurrent: bool = False
     stoppable: bool = True
     model: ToolModel | None = None
+    cameras: dict[str, bool] = field(default_factory=dict, hash=False)  # True if `always`
 
     def check(self, parameters: Any) -> dict[str, Any]:
         """The parameters to send, with defaults filled in. Raises Rejection."""
@@ -70,7 +72,8 @@ def read_tool(name: str, declared: Any, allowance: Allowance | None = None) -> T
         raise ConfigError("stoppable must be true or false")
     schema = normalized(declared.get("parameters"), allowance)
     model = read_model(declared, schema, allowance)
-    return Tool(name, description, schema, timeout_s, concurrent, stoppable, model)
+    cameras = read_cameras(declared.get("cameras", {}), schema)
+    return Tool(name, description, schema, timeout_s, concurrent, stoppable, model, cameras)
 
 
 def parse_tools(tools_json: str) -> tuple[dict[str, Tool], dict[str, str]]:
