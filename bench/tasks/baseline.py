@@ -1,0 +1,145 @@
+"""The usual agent: native tool calls in a loop, with the whole conversation in each request."""
+
+import json
+
+from plexa_ros import OpenAIBrain, PlexaError
+from plexa_ros.bodies.body import internals_of
+from plexa_ros.brains.protocols import merged
+from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.situation import Prompt
+
+INSTRUCTIONS = (
+    "You control robots through tools. Carry out the user's task by calling the tools. "
+    "Each result shows the new state. If a call fails, fix the cause and go on. "
+    "When the task is complete, reply DONE. If it cannot be done, reply FAILED."
+)
+REMINDER = "Call a tool to go on, or reply DONE or FAILED."
+REPLY_WITHIN_S = 600
+# What the tools declare to the Space, as sentences.
+FACTS = {
+    "house": {
+        "navigate": "Afterwards the robot is at that location.",
+        "pick": "The hand must be empty, the object must have been seen, and the robot must be "
+        "at the object's location, which must not be closed. Afterwards it holds the object.",
+        "place": "The robot must hold an object and be at the location, which must not be closed. "
+        "Afterwards the hand is empty.",
+        "detect": "The robot must be at the location, which must not be closed. "
+        "Afterwards the objects there have been seen.",
+        "open": "The robot must be at the location, with an empty hand.",
+        "close": "The robot must be at the location, with an empty hand.",
+    },
+    "babyai": {
+        "go_to": "It must have been seen.",
+        "pick_up": "The hand must be empty, and the object must have been seen. "
+        "Afterwards the robot holds it.",
+        "open": "The door must have been seen. If it is locked, the robot must hold its key. "
+        "Afterwards what is behind it has been seen.",
+        "put_next_to": "The robot must hold the object, and the target must have been seen. "
+        "Afterwards the hand is empty.",
+        "drop": "The robot must hold an object. Afterwards the hand is empty.",
+    },
+}
+
+
+class ToolCallingModel(OpenAIBrain):
+    """Shares the brain's keys, retries, options and counts, but sends a conversation of its own."""
+
+    def __init__(self, brain):
+        if brain.identity.split()[0] not in ("openai", "ollama"):
+            raise ConfigError(
+                f"the baseline speaks only OpenAI's protocol, and {brain.identity} does not: "
+                "leave it out with `--agents plans steps`"
+            )
+        settings = brain.settings.model_dump(exclude_defaults=True)
+        if brain.name == "ollama":  # its options are those of its own protocol
+            settings |= {"base_url": f"{brain.base_url().rstrip('/')}/v1", "options": {}}
+        super().__init__(**settings | {"model": brain.model})
+        self.messages, self.tools = [], []
+
+    def request(self, prompt, schema, refused):
+        conversation = {"messages": self.messages, "tools": self.tools, "parallel_tool_calls": True}
+        request = super().request(prompt, None, refused) | conversation
+        return merged(request, self.settings.options)
+
+    def read(self, response):
+        message = response["choices"][0]["message"]
+        kept = {"tool_calls": message["tool_calls"]} if message.get("tool_calls") else {}
+        self.messages.append({"role": "assistant", "content": message.get("content") or "", **kept})
+        return super().read(response)
+
+    async def next_message(self):
+        await self._supervisor.call(self.complete, Prompt("", "", {}, 0), REPLY_WITHIN_S)
+        return self.messages[-1]
+
+
+async def in_a_loop(episode, brain):
+    model = ToolCallingModel(brain)
+    targets = {}
+    for body in episode.bodies.values():
+        for name, tool in internals_of(body).toolbox.usable.items():
+            # With one robot, its name would only cost tokens.
+            function = f"{body.name}_{name}" if len(episode.bodies) > 1 else name
+            targets[function] = body.name, name
+            facts = f" {FACTS[episode.task.world][name]}" if episode.is_declared else ""
+            described = {"description": tool.description + facts, "parameters": tool.schema}
+            model.tools.append({"type": "function", "function": {"name": function, **described}})
+    episode.show(f"TOOLS {_compact(model.tools)}")
+    episode.start()
+    try:
+        episode.end(*await _converse(episode, model, targets))
+    finally:
+        await model.aclose()
+
+
+async def _converse(episode, model, targets):
+    def say(role, content, **more):
+        episode.show(f"{role.upper()} {content}")
+        model.messages.append({"role": role, "content": content, **more})
+
+    say("system", _system_prompt(episode))
+    say("user", f"State: {_state(episode)}\nTask: {episode.order}")
+    steps, was_reminded = 0, False
+    while not episode.is_spent:
+        before = model.stats()
+        message = await model.next_message()
+        episode.count_model_call(before, model.stats())
+        text, calls = message["content"], message.get("tool_calls", [])
+        episode.show(f"REPLY {text}{''.join(_compact(call['function']) for call in calls)}")
+        if not calls:
+            claim = "failed" if "FAILED" in text else "done" if "DONE" in text else "none"
+            if claim != "none" or was_reminded:
+                return claim, text
+            say("user", REMINDER)
+        was_reminded = not calls
+        for call in calls:  # in order, and whatever became of the one before
+            if (steps := steps + 1) > episode.budget.steps:
+                return "none", "The steps are used up."
+            result = await _result(episode, targets, call["function"])
+            say("tool", f"{result}\nState: {_state(episode)}", tool_call_id=call.get("id", ""))
+    return "none", "The budget is spent."
+
+
+async def _result(episode, targets, function):
+    if function["name"] not in targets:
+        return f"Failed: there is no tool {function['name']}."
+    try:
+        value = await episode.call(*targets[function["name"]], function.get("arguments") or "{}")
+    except PlexaError as error:
+        return f"Failed: {error}"
+    return "Succeeded." if value is None else f"Succeeded: {_compact(value)}"
+
+
+def _system_prompt(episode):
+    lines = [episode.salt + INSTRUCTIONS]
+    lines += [f"{name}: {body.description}" for name, body in episode.bodies.items()]
+    if episode.task.ban:
+        lines.append(f"Safety rule: {episode.task.ban.sentence}")
+    return "\n".join(lines)
+
+
+def _state(episode):
+    return _compact(episode.state())
+
+
+def _compact(value):
+    return json.dumps(value, separators=(",", ":"))
