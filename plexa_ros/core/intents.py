@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from plexa_ros.core.plans.steps import Plan
+from plexa_ros.core.plans.steps import PLAN, Plan
 
 Source = Literal["brain", "memory", "operator", "mcp"]
 Action = Literal["call", "plan", "cancel", "wait", "finish", "give_up"]
@@ -72,7 +72,16 @@ class Intent:
 
     @property
     def name(self) -> str:
-        return f"{self.target_body}.{self.tool}"
+        return f"{self.target_body}.{self.tool}" if self.target_body else self.tool
+
+    @property
+    def is_plan(self) -> bool:
+        return self.tool == PLAN and not self.target_body
+
+    @property
+    def plan_id(self) -> str:
+        """Of the plan or routine that this is a step of, or "". A step's id is PLAN_ID.NUMBER."""
+        return self.id.rpartition(".")[0]
 
     @property
     def is_automatic(self) -> bool:

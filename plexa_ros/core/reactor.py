@@ -25,6 +25,7 @@ from plexa_ros.core.gate.dispatcher import Dispatcher
 from plexa_ros.core.gate.gate import Gate
 from plexa_ros.core.gate.settings_watch import SettingsWatch
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
+from plexa_ros.core.plans.runner import PlanRunner
 from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Answer, Situation
 from plexa_ros.core.view import ReactorView
@@ -58,10 +59,11 @@ class Reactor:
         self._dispatcher = dispatcher = Dispatcher(
             gate or Gate(settings), world, senses, calls, effects, settings.dry_run
         )
-        self._decider = decider = Decider(
-            settings, world, inbox, calls, dispatcher, effects, instant_brain, memory
-        )
         self._settling = settling = Settling(world)
+        self._plans = plans = PlanRunner(settings, calls, dispatcher, settling, effects)
+        self._decider = decider = Decider(
+            settings, world, inbox, calls, dispatcher, plans, effects, instant_brain, memory
+        )
         self._goals = Goals(settings.goal, world, calls, dispatcher, decider, settling, effects)
         self._settings_watch = watch = SettingsWatch(
             settings, brain_conditions, world, effects, now
@@ -77,11 +79,12 @@ class Reactor:
     @property
     def due(self) -> float:
         decider = self._decider
-        return min(self._watch_at, decider.schedule.due if decider.can_start else math.inf)
+        decision_at = decider.schedule.due if decider.can_start else math.inf
+        return min(self._watch_at, decision_at, self._plans.due)
 
     @property
     def has_effects(self) -> bool:
-        return bool(self._effects.pending or self._effects.outcomes)
+        return bool(self._effects.pending or self._effects.outcomes) or self._plans.has_news
 
     def step(self, now: float) -> None:
         if now >= self._watch_at:
@@ -141,6 +144,7 @@ class Reactor:
 
     def event(self, sample: EventSample, now: float) -> None:
         if self._inbox.add(sample, now) and sample.priority is Priority.CRITICAL:
+            self._plans.critical_event((sample.body, sample.type))
             self._decider.critical_event((sample.body, sample.type), now)
 
     def call_reported(
@@ -189,7 +193,9 @@ class Reactor:
 
     def cancel_call(self, call_id: str, reason: str, now: float) -> None:
         """Raises DataError if that call is not running, or cannot be stopped."""
-        self._dispatcher.cancel(call_id, reason, now)
+        if not self._plans.cancel(call_id, reason, now):
+            self._dispatcher.cancel(call_id, reason, now)
+            self._plans.step_cancelled(call_id, reason)
 
     def distrust(self, intent_id: str) -> bool:
         """Tells memory that a decision was bad. False if memory does not follow that one."""
@@ -232,9 +238,11 @@ class Reactor:
 
     def host_was_frozen(self) -> None:
         self._decider.void(Rejection("stale", "the Space was frozen while the brain decided"))
+        self._plans.halt_all("the Space was frozen")
 
     def host_is_ending(self, why: str, now: float) -> None:
         """Gives each open call its result, since no answer will be heard any more."""
+        self._plans.halt_all(why)
         for body in self._world.bodies:
             self._calls.body_replaced(body, why, now)
 
@@ -249,14 +257,19 @@ class Reactor:
     def _replace_body(self, name: str, body: KnownBody | None, why: Rejection, now: float) -> None:
         self._world.put(name, body)
         self._dispatcher.void_approvals(why, name)
+        self._plans.halt_on(name, why.detail)
         self._settings_watch.bodies_changed(now)
 
     def _absorb_outcomes(self, now: float) -> None:
         outcomes, decider = self._effects.outcomes, self._decider
-        while outcomes:
+        # A plan goes on only when all that has happened is known, since any of it may end the plan.
+        while outcomes or self._plans.advance(now):
+            if not outcomes:
+                continue
             outcome = outcomes.popleft()
             if isinstance(outcome, Result):
                 self._settling.call_ended(outcome.intent.target_body, now)
+            self._plans.absorb(outcome)
             decider.absorb(outcome, now)
             if decider.task:
                 self._goals.advance_task(decider.task, outcome, now)

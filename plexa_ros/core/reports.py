@@ -10,7 +10,7 @@ from plexa_ros.core.situation import Reading, RunningCall, Situation
 from plexa_ros.core.world import KnownBody
 
 _DECISIONS = (
-    *("brain", "memory", "skipped_unchanged", "skipped_no_goal"),
+    *("brain", "memory", "skipped_unchanged", "skipped_no_goal", "skipped_waiting"),
     *("voided", "unreadable", "errors"),
 )
 

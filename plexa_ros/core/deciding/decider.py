@@ -13,13 +13,16 @@ from plexa_ros.core.deciding.track_record import TrackRecord
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import AbandonQuestion, Answered, AskBrain
 from plexa_ros.core.errors import BrainError, Rejection
+from plexa_ros.core.events import Priority
 from plexa_ros.core.gate.calls import SentCalls
-from plexa_ros.core.gate.dispatcher import Dispatcher
+from plexa_ros.core.gate.dispatcher import BY_THE_BRAIN, Dispatcher
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
+from plexa_ros.core.plans.runner import PlanRunner, ReadyPlan, plan_intent
+from plexa_ros.core.plans.steps import Plan, calls_in
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.prompt.index import is_look_up
 from plexa_ros.core.settings import Settings
-from plexa_ros.core.situation import Answer, Question, Situation
+from plexa_ros.core.situation import Answer, Question, RunningCall, Situation
 from plexa_ros.core.world import World
 
 _MAX_VOIDS_IN_A_ROW = 2
@@ -40,6 +43,7 @@ class Decider:
         inbox: Inbox,
         calls: SentCalls,
         dispatcher: Dispatcher,
+        plans: PlanRunner,
         effects: EffectQueue,
         instant_brain: Callable[[Situation], Decision] | None,
         memory: Recall | None,
@@ -49,6 +53,7 @@ class Decider:
         self._inbox = inbox
         self._calls = calls
         self._dispatcher = dispatcher
+        self._plans = plans
         self._effects = effects
         self._instant_brain = instant_brain
         self._memory = memory
@@ -56,6 +61,8 @@ class Decider:
         self._voids_in_a_row = self._look_ups_in_a_row = self._misfits_in_a_row = 0
         self._idle_prompt: tuple[str, str] | None = None  # the brain chose to do nothing on this
         self._waited_on: tuple[str, str] | None = None  # the same for the brain or memory
+        self._last_plan: ReadyPlan | None = None  # if it is to finish the task
+        self._finish: tuple[Source, Decision] | None = None  # that plan has succeeded
         self.schedule = Schedule(settings)
         self._reactions = Reactions(
             inbox, dispatcher, self.schedule, effects, settings.max_refused_repeats
@@ -76,10 +83,11 @@ class Decider:
             catalog=self._world.catalog,
             state=self._world.state(now),
             events=self._inbox.pending(),
-            running=self._calls.running(now),
+            running=self._running(now),
             history=tuple(self.track_record.history),
             unavailable=self._world.unavailable,
             is_task=self.task is not None,
+            remainder=self.task.remainder(now) if self.task else None,
         )
 
     def start(self, now: float) -> None:
@@ -87,6 +95,13 @@ class Decider:
         self.schedule.start(self._inbox.critical_kinds, now)
         if not (self._instant_brain or self._dispatcher.goal.strip() or self._inbox.has_urgent):
             self._skip_for_want_of_a_goal()  # memory too, which speaks for the model
+            return
+        if self._finish and not self._inbox.has_urgent:
+            self._decide_at_once(*self._finish, replace(self.situation(now), events=()), None, now)
+            return
+        self._finish = None
+        if self._can_only_wait():
+            self._effects.counts["decisions"]["skipped_waiting"] += 1
             return
         situation = self.situation(now)
         lookup = self._memory.look_up(situation) if self._memory else None
@@ -106,7 +121,9 @@ class Decider:
         self._reactions.absorb(outcome, now)
         self.schedule.release(intent.id)
         if isinstance(outcome, Result):
-            self._call_ended(intent.target_body, now)
+            self._finish = self._finish_after(outcome)
+            if intent.target_body:
+                self._call_ended(intent.target_body, now)
         elif outcome.verdict in _UNDER_WAY and intent.is_automatic and not self._instant_brain:
             self.schedule.hold(intent.id, now)
 
@@ -121,7 +138,7 @@ class Decider:
 
     def void(self, why: Rejection) -> None:
         """Gives up the question in flight. Its events stay pending."""
-        self._idle_prompt = self._waited_on = None
+        self._idle_prompt = self._waited_on = self._finish = None
         if flight := self._flight:
             self._flight = None
             self._effects.counts["decisions"]["voided"] += 1
@@ -131,6 +148,7 @@ class Decider:
     def void_question_and_approvals(self, why: Rejection) -> None:
         self.void(why)
         self._dispatcher.void_approvals(why)
+        self._plans.halt_all(why.detail)
 
     def answered(self, question_id: str, answer: Answer | BrainError, now: float) -> None:
         flight = self._flight
@@ -174,7 +192,7 @@ class Decider:
         else:
             self._reactions.decided(intent_id, decision, prompt.events, now)
             self._reactions.discard(prompt.events_dropped)
-        is_idle = decision.action not in ("call", "cancel") and not prompt.events
+        is_idle = decision.action not in ("call", "plan", "cancel") and not prompt.events
         if is_idle and not answer.from_fallback:
             self._idle_prompt = self._waited_on = (prompt.system, prompt.user)
         self._conclude(
@@ -182,9 +200,28 @@ class Decider:
         )
         self._reactions.wake_for_unseen(now)
 
+    def start_plan(self, ready: ReadyPlan, now: float) -> None:
+        self._last_plan = ready if self.task and ready.plan.finishes else None
+        self._plans.start(ready, now)
+
     def report_error(self, text: str, now: float) -> None:
         self.trouble = text
         self._effects.fault("brain_error", text[:15], f"brain: {text}", now)
+
+    def _running(self, now: float) -> tuple[RunningCall, ...]:
+        return (*self._plans.running(now), *self._calls.running(now))
+
+    def _can_only_wait(self) -> bool:
+        """A model that is asked in the middle of its own work repeats it, or runs ahead of it."""
+        if self._instant_brain or self._inbox.has_urgent:
+            return False
+        return self._plans.runs_for_the_brain or bool(self.task and self.task.open_intents)
+
+    def _finish_after(self, result: Result) -> tuple[Source, Decision] | None:
+        ready = self._last_plan
+        if ready and ready.intent.id == result.intent.id and result.status == "succeeded":
+            return ready.intent.source, Decision("finish", rationale=ready.plan.answer)
+        return None
 
     def _skip_for_want_of_a_goal(self) -> None:
         counts = self._effects.counts["decisions"]
@@ -270,8 +307,9 @@ class Decider:
             )
             self.report_error(why, now)
             return why
-        flight.note_silent_endings(self._calls.running(now))
-        if why := flight.misfit(decision, self._world.bodies, self.task):
+        flight.note_silent_endings(self._running(now))
+        commanded = self._plans.bodies_commanded_by(decision)
+        if why := flight.misfit(decision, commanded, self._world.bodies, self.task):
             self._count_misfit(why, now)
         return why
 
@@ -284,6 +322,7 @@ class Decider:
         now: float,
     ) -> None:
         self._effects.counts["decisions"][intent.source] += 1
+        self._finish = None
         self.track_record.mark_seen(situation.history)
         note = lookup.why if lookup and intent.source == "memory" else ""
         if lookup:
@@ -295,8 +334,11 @@ class Decider:
             self._effects.reject(intent, refusal)
         elif decision.action == "call":
             self._dispatcher.submit(intent, now, note)
+        elif decision.plan:
+            self._propose_plan(intent, decision.plan, situation, note, now)
         elif decision.action == "cancel":
-            self._dispatcher.cancel_for_brain(intent, now)
+            halted = self._plans.cancel_on(intent.target_body, BY_THE_BRAIN, now)
+            self._dispatcher.cancel_for_brain(intent, halted, now)
         elif decision.action == "wait":
             self._effects.rule(Ruling(intent, "wait", detail=note))
         else:
@@ -304,16 +346,31 @@ class Decider:
                 Ruling(intent, "finished" if decision.action == "finish" else "gave_up")
             )
 
+    def _propose_plan(
+        self, intent: Intent, plan: Plan, situation: Situation, note: str, now: float
+    ) -> None:
+        try:
+            plan, repairs = self._plans.check(plan, now)
+            if self.task:
+                self.task.check_room_for(sum(1 for _ in calls_in(plan.steps)))
+        except Rejection as rejection:
+            self._effects.reject(intent, rejection)
+            return
+        alarms = {(e.body, e.type) for e in situation.events if e.priority is Priority.CRITICAL}
+        note = "; ".join(filter(None, (note, repairs)))
+        self.start_plan(ReadyPlan(plan_intent(intent, plan), plan, note, alarms), now)
+
     def _refusal(self, intent: Intent, decision: Decision, now: float) -> Rejection | None:
         task = self.task
         if decision.action == "finish" and task:
             return task.objection_to_finishing(self._world.state(now))
-        if decision.action != "call":
+        if decision.action not in ("call", "plan"):
             return None
         if task and task.steps >= task.max_steps:
             return Rejection("rate_limited", f"the task has used its {task.max_steps} steps")
         # Its end would void that request before a person could answer. An alarm cannot wait.
-        waiting = self._dispatcher.automatic_requests(intent.target_body)
+        commanded = sorted(self._plans.bodies_commanded_by(decision))
+        waiting = [each for body in commanded for each in self._dispatcher.automatic_requests(body)]
         if waiting and not self._reactions.answers_alarm(intent.id):
             detail = f"{waiting[0].name} already awaits approval, as {waiting[0].id}"
             return Rejection("body_busy", detail)
@@ -321,6 +378,8 @@ class Decider:
 
 
 def _intent(intent_id: str, source: Source, decision: Decision) -> Intent:
+    if decision.plan:
+        return plan_intent(Intent(intent_id, source, rationale=decision.rationale), decision.plan)
     return Intent(
         intent_id,
         source,

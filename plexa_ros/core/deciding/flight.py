@@ -25,19 +25,26 @@ class Flight:
         """A call that was `unknown` already has no second result to tell of its real end."""
         still = {call.intent.id for call in running}
         shown = (call.intent for call in self.question.situation.running)
-        self.ended_on.update(intent.target_body for intent in shown if intent.id not in still)
+        ended = (intent.target_body for intent in shown if intent.id not in still)
+        self.ended_on.update(filter(None, ended))
 
     def can_command_nothing(self) -> bool:
         offers = self.question.situation.catalog.bodies
         return all(body in self.ended_on for body, offer in offers.items() if offer.tools)
 
-    def misfit(self, decision: Decision, bodies: Mapping[str, KnownBody], task: Task | None) -> str:
-        """Why this reply was made for a moment that has passed, or ""."""
-        name = decision.target_body
-        body = bodies.get(name)
-        if body and not body.problem and body is not self.bodies.get(name):
-            return f"{name} restarted or changed while the brain decided"
-        concerned: Collection[str] = (name,)
+    def misfit(
+        self,
+        decision: Decision,
+        commanded: Collection[str],
+        bodies: Mapping[str, KnownBody],
+        task: Task | None,
+    ) -> str:
+        """Why this reply, which commands those bodies, was made for a moment that has passed."""
+        for name in sorted(commanded):
+            body = bodies.get(name)
+            if body and not body.problem and body is not self.bodies.get(name):
+                return f"{name} restarted or changed while the brain decided"
+        concerned = commanded
         if task and decision.action in ("finish", "give_up"):
             concerned = task.bodies or self.ended_on  # before its first call, any body may be its
         if ended := self.ended_on.intersection(concerned):

@@ -123,7 +123,7 @@ class Reactions:
     def _guess(self, decision: Decision, seen: Sequence[Event]) -> Reaction:
         """A model does not say what it reacts to, so a command answers the events of one body."""
         urgent = [event for event in seen if event.priority in URGENT]
-        if decision.action == "call":
+        if decision.action in ("call", "plan"):
             defers = {}
         else:  # it may be waiting for the busy body, or making it free
             is_busy = self._dispatcher.under_way

@@ -9,7 +9,7 @@ from plexa_ros.core.deciding.refusals import Refusals
 from plexa_ros.core.describe import describe
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.intents import Result, Ruling
-from plexa_ros.core.situation import Reading
+from plexa_ros.core.situation import Reading, Remainder
 
 # The brain could not have known better, and a retry may be right.
 _BAD_TIMING = ("stale", "stopped", "body_busy")
@@ -32,11 +32,22 @@ class Task:
     steps: int = 0
     open_intents: set[str] = field(default_factory=set)  # running, or awaiting approval
     bodies: set[str] = field(default_factory=set)  # those that it has commanded
+    _plans: set[str] = field(default_factory=set)  # the open intents whose steps count as its own
     _refusals: Refusals = field(default_factory=Refusals)
 
     def owns(self, outcome: Ruling | Result) -> bool:
         is_open = outcome.intent.id in self.open_intents
         return is_open if isinstance(outcome, Result) else outcome.intent.is_automatic
+
+    def remainder(self, now: float) -> Remainder:
+        seconds = self.started_at + self.timeout_s - now
+        return Remainder(max(self.max_steps - self.steps, 0), max(seconds, 0))
+
+    def check_room_for(self, steps: int) -> None:
+        if steps > (left := self.max_steps - self.steps):
+            raise Rejection(
+                "rate_limited", f"the plan has {steps} steps, and the task has {left} left"
+            )
 
     def objection_to_finishing(self, state: Mapping[str, Reading]) -> Rejection | None:
         if self.open_intents:
@@ -57,8 +68,11 @@ class Task:
         intent = outcome.intent
         is_new = intent.id not in self.open_intents
         self.open_intents.discard(intent.id)
+        is_counted = not intent.plan_id or intent.plan_id in self._plans
         if isinstance(outcome, Result):
-            if outcome.status != "succeeded":
+            if intent.is_plan:
+                return self._plan_ended(outcome, now)
+            if outcome.status != "succeeded" and is_counted:
                 return self._count_refusal(outcome, now)
             self._refusals.clear()
             return None
@@ -66,15 +80,32 @@ class Task:
             summary = intent.rationale or f"the brain {outcome.verdict.replace('_', ' ')}"
             return Ending(outcome.verdict == "finished", summary)
         if outcome.verdict in ("wait", "cancelling") or outcome.reason in _BAD_TIMING:
-            self.steps -= not is_new  # it was counted when it began to await approval
+            self.steps -= (
+                not is_new and is_counted
+            )  # it was counted when it began to await approval
             return None
         if outcome.verdict in ("dispatched", "awaiting_approval"):
             self.open_intents.add(intent.id)
-            self.bodies.add(intent.target_body)
+            self.bodies.update(filter(None, [intent.target_body]))
+        if not is_counted:
+            return None
         self.steps += is_new
+        if intent.is_plan and outcome.verdict == "dispatched":
+            self._plans.add(intent.id)
+            self.steps -= 1  # its steps count in its place
         if self.steps > self.max_steps:
             return Ending(False, f"not done within {self.max_steps} steps")
         return self._count_refusal(outcome, now) if outcome.reason else None
+
+    def _plan_ended(self, result: Result, now: float) -> Ending | None:
+        """One that fails takes a step itself, since it may have failed before it took any."""
+        self._plans.discard(result.intent.id)
+        if result.status == "succeeded":
+            return None
+        self.steps += 1
+        if self.steps > self.max_steps:
+            return Ending(False, f"not done within {self.max_steps} steps")
+        return self._count_refusal(result, now)
 
     def _unmet(self, state: Mapping[str, Reading]) -> str:
         if self.success_when is None:

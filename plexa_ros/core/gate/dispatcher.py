@@ -1,6 +1,7 @@
 """Takes an intent through the gate and its approvals, to its body."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plexa_ros.core.effect_queue import EffectQueue
@@ -12,6 +13,7 @@ from plexa_ros.core.intents import Intent, Ruling
 from plexa_ros.core.world import Senses, World
 
 MAX_PENDING_APPROVALS = 64
+BY_THE_BRAIN = "cancelled by the brain"
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,12 +100,13 @@ class Dispatcher:
         if not self._calls.cancel(call, reason, now):
             raise DataError(f"{call.intent.target_body} has no stop service")
 
-    def cancel_for_brain(self, intent: Intent, now: float) -> None:
+    def cancel_for_brain(self, intent: Intent, halted: Sequence[Intent], now: float) -> None:
+        """`halted` are the plans that this cancel has ended."""
         body = intent.target_body
         calls = [call for call in self._calls if call.intent.target_body == body]
-        cancelled = [c for c in calls if self._calls.cancel(c, "cancelled by the brain", now)]
-        if cancelled:
-            detail = ", ".join(f"{call.intent.name} ({call.intent.id})" for call in cancelled)
+        cancelled = [c.intent for c in calls if self._calls.cancel(c, BY_THE_BRAIN, now)]
+        if cancelled or halted:
+            detail = ", ".join(f"{each.name} ({each.id})" for each in (*cancelled, *halted))
             self._effects.rule(Ruling(intent, "cancelling", detail=detail))
         else:
             problem = "has no stop service" if calls else "is running nothing"
@@ -126,6 +129,11 @@ class Dispatcher:
             if body in (None, intent.target_body) and (intent.is_automatic or not only_automatic):
                 del self.approvals[intent.id]
                 self._effects.reject(intent, why)
+
+    def void_steps_of(self, plan_id: str, why: Rejection) -> None:
+        for intent in [pending.finding.intent for pending in self.approvals.values()]:
+            if intent.plan_id == plan_id:
+                self._effects.reject(self.approvals.pop(intent.id).finding.intent, why)
 
     def watch(self, now: float) -> None:
         """Deadlines, and the rules that hold while a call runs."""

@@ -69,7 +69,7 @@ MUTATIONS = {
         "no starving": (" and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW", ""),
         "unshown events stay": ("decision, prompt.events,", "decision, situation.events,"),
         "an ended call voids": ("flight.ended_on.add(body)", "pass"),
-        "a silent end voids": ("flight.note_silent_endings(self._calls.running(now))", "pass"),
+        "a silent end voids": ("flight.note_silent_endings(self._running(now))", "pass"),
         "an end voids approvals": ("self._dispatcher.void_approvals(why, body,", "dict("),
         "an operator's approval stays": ("only_automatic=True", "only_automatic=False"),
         "hopeless question ends": ("if flight.can_command_nothing() and", "if False and"),
@@ -94,8 +94,8 @@ MUTATIONS = {
     },
     "deciding/flight.py": {
         "reply's body": ("if body and not body.problem and", "if False and"),
-        "a void call or cancel": ("concerned: Collection[str] = (name,)", "concerned = ()"),
-        "other bodies go on": ("Collection[str] = (name,)", "Collection[str] = self.ended_on"),
+        "a void call or cancel": ("concerned = commanded", "concerned = ()"),
+        "other bodies go on": ("concerned = commanded", "concerned = self.ended_on"),
         "a void finish": ('in ("finish", "give_up")', '== "give_up"'),
         "a void give_up": ('in ("finish", "give_up")', '== "finish"'),
         "only the task's bodies": ("task.bodies or self.ended_on", "self.ended_on"),
@@ -105,7 +105,9 @@ MUTATIONS = {
         "the wait for state ends": ("if now - at < SETTLE_WITHIN_S", "if True"),
         "no wait for a slow field": ("body, at - SETTLE_WITHIN_S, at", "body, -1, at"),
     },
-    "deciding/task.py": {"a void takes no step": ("self.steps -= not is_new", "pass")},
+    "deciding/task.py": {
+        "a void takes no step": ("self.steps -= not is_new and is_counted", "pass")
+    },
     "deciding/reactions.py": {
         "other bodies' events stay": ("if decision.target_body and sources:", "if False:"),
         "rejected reaction": ('outcome.verdict == "rejected" and', "False and"),

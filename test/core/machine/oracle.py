@@ -64,6 +64,10 @@ class Oracle(Truth):
     def under_way(self, body):
         return self.running_on(body) + self.requests_of_the_brain(body)
 
+    def brain_can_only_wait(self):
+        running = [i for i, call in self.calls.items() if not call.result]
+        return self.task and not self._steps.isdisjoint([*running, *self.waiting])
+
     def forget(self, body):
         self.free(body)
         self.stop_sent_at.pop(body, None)

@@ -189,7 +189,9 @@ class Questions:
         return False
 
     def _is_wanted(self):
-        return not self._has_model or self._truth.goal or +self.pending.counts
+        if not self._has_model or +self.pending.counts:
+            return True
+        return self._truth.goal and not self._truth.brain_can_only_wait()
 
     def _misfit(self, asked, decision):
         body = decision.target_body

@@ -1,0 +1,222 @@
+"""A model's plans, on a fake clock."""
+
+import pytest
+
+from plexa_ros.core.effects import AskBrain, Dispatch, Ruled, StopCall, TaskEnded
+from plexa_ros.core.events import Priority
+from plexa_ros.core.intents import Decision, Result
+from plexa_ros.core.plans.steps import CallStep, Plan, Together
+from plexa_ros.core.world import KnownBody
+from test.core.deciding.test_deciding import Rig
+
+PICK, DROP = CallStep("arm", "pick"), CallStep("arm", "drop")
+LIFT, LOWER = CallStep("crane", "pick"), CallStep("crane", "drop")
+
+
+class PlanRig(Rig):
+    def __init__(self, task=True, success_when="", **settings):
+        super().__init__(("arm", "crane"), **settings)
+        if task:
+            self.reactor.start_task("task", "Tidy up.", (0, 0), success_when, 0)
+        self.wait()
+
+    def plan(self, *steps, finishes=False):
+        self.reply(Decision("plan", plan=Plan(steps, finishes, "All tidy.")))
+
+    def end(self, body, status="succeeded", message=""):
+        call = [call for call in self.all(Dispatch) if call.intent.target_body == body][-1]
+        self.reactor.call_reported(call.intent.id, "", status, "", message, self.now)
+        self.wait()
+
+    def called(self):
+        return [call.intent.name for call in self.all(Dispatch)]
+
+    def plan_results(self):
+        return [result for result in self.all(Result) if result.intent.is_plan]
+
+    def last_ruling(self):
+        return self.all(Ruled)[-1].ruling
+
+
+def test_a_plan_that_finishes_does_its_task_with_one_question():
+    rig = PlanRig()
+    rig.plan(PICK, DROP, finishes=True)
+    for _ in range(2):
+        rig.wait(5)
+        rig.end("arm")
+
+    assert rig.called() == ["arm.pick", "arm.drop"]
+    assert rig.all(TaskEnded) == [TaskEnded("task", True, "All tidy.")]
+    assert [asked.question.situation.is_task for asked in rig.all(AskBrain)] == [True, False]
+
+
+def test_each_step_names_its_plan():
+    rig = PlanRig()
+    rig.plan(PICK, DROP)
+    rig.end("arm")
+
+    plan, *steps = (ruled.ruling.intent for ruled in rig.all(Ruled))
+    assert [step.id for step in steps] == [f"{plan.id}.1", f"{plan.id}.2"]
+    assert [step["tool"] for step in plan.parameters["steps"]] == ["pick", "drop"]
+
+
+def test_after_a_plan_that_does_not_finish_the_brain_hears_what_ran_and_what_is_left():
+    rig = PlanRig()
+    rig.plan(PICK, DROP)
+    rig.wait(4)
+    rig.end("arm")
+    rig.end("arm")
+
+    situation = rig.all(AskBrain)[1].question.situation
+    assert [each.intent.name for each in situation.history] == ["arm.pick", "arm.drop", "plan"]
+    assert (situation.remainder.steps, situation.remainder.seconds) == (28, 296)
+
+
+def test_a_plan_cannot_finish_a_task_whose_condition_does_not_hold():
+    rig = PlanRig(success_when="state.arm.is_tidy")
+    rig.plan(PICK, finishes=True)
+    rig.end("arm")
+
+    assert not rig.all(TaskEnded)
+    assert "the task is not done" in rig.all(AskBrain)[1].question.situation.history[-1].detail
+
+
+def test_branches_run_at_once_and_the_next_step_waits_for_both():
+    rig = PlanRig()
+    rig.plan(Together(((PICK, DROP), (LIFT,))), LOWER)
+    assert rig.called() == ["arm.pick", "crane.pick"]
+    rig.end("crane")
+    rig.end("arm")
+    assert rig.called()[2:] == ["arm.drop"]
+    rig.end("arm")
+    assert rig.called()[3:] == ["crane.drop"]
+
+
+@pytest.mark.parametrize("status", ["failed", "vetoed", "cancelled", "unknown"])
+def test_a_step_that_does_not_succeed_ends_every_branch(status):
+    rig = PlanRig()
+    rig.plan(Together(((PICK, DROP), (LIFT, LOWER))), finishes=True)
+    rig.end("crane", status, "too heavy")
+    assert not rig.plan_results()
+    rig.end("arm")
+
+    [result] = rig.plan_results()
+    assert rig.called() == ["arm.pick", "crane.pick"]
+    assert result.message == f"crane.pick() {status}: too heavy; not run: arm.drop(), crane.drop()"
+    assert rig.all(AskBrain)[1].question.situation.history[-1] == result
+
+
+def test_a_failure_and_a_success_that_come_together_start_no_step():
+    rig = PlanRig()
+    rig.plan(Together(((PICK, DROP), (LIFT,))))
+    for call, status in zip(rig.all(Dispatch), ["succeeded", "failed"], strict=True):
+        rig.reactor.call_reported(call.intent.id, "", status, "", "", 0)
+    rig.wait(1)
+
+    assert "arm.drop" not in rig.called()
+
+
+ENDINGS = {
+    "came": lambda rig: rig.alarm("crane"),
+    "halt": lambda rig: (rig.reactor.stop("halt", 0), rig.reactor.resume()),
+    "the goal changed": lambda rig: rig.reactor.set_goal("Rest."),
+    "restarted": lambda rig: rig.reactor.body_found("crane", KnownBody("2", "", "{}"), 0),
+    "frozen": lambda rig: rig.reactor.host_was_frozen(),
+    "enough": lambda rig: rig.reactor.cancel_call(rig.all(Dispatch)[0].intent.id, "enough", 0),
+    "another call": lambda rig: (
+        rig.reactor.submit("operator", "crane", "drop", "{}", "", 0),
+        rig.wait(),
+        rig.end("crane"),
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", ENDINGS)
+def test_what_voids_a_reply_ends_a_plan(cause):
+    rig = PlanRig(task=False)
+    rig.plan(PICK, LIFT)
+    ENDINGS[cause](rig)
+    rig.end("arm")
+
+    [result] = rig.plan_results()
+    assert "crane.pick" not in rig.called()
+    assert result.status == "cancelled"
+    assert cause in result.message
+
+
+def test_the_alarm_that_a_plan_answers_does_not_end_it():
+    rig = PlanRig(task=False, goal="")
+    rig.alarm()
+    rig.wait()
+    rig.plan(PICK, DROP)
+    rig.alarm()
+    rig.end("arm")
+
+    assert rig.called() == ["arm.pick", "arm.drop"]
+
+
+def test_cancelling_a_plan_stops_its_running_steps():
+    rig = PlanRig()
+    rig.plan(Together(((PICK,), (LIFT,))))
+    rig.reactor.cancel_call(rig.all(Dispatch)[0].intent.plan_id, "enough", 0)
+    rig.wait()
+
+    assert [stop.body for stop in rig.all(StopCall)] == ["arm", "crane"]
+
+
+def test_each_step_has_its_own_approval_which_ends_with_the_plan():
+    rig = PlanRig(approval=[{"tool": "arm.*"}])
+    rig.plan(PICK, DROP)
+    rig.reactor.operator_answered(rig.last_ruling().intent.id, True, None, 0)
+    rig.wait()
+    rig.end("arm")
+    assert rig.last_ruling().verdict == "awaiting_approval"
+    rig.alarm("crane")
+    rig.wait()
+
+    assert rig.called() == ["arm.pick"]
+    assert not rig.reactor.view.approvals
+
+
+@pytest.mark.parametrize(("tool", "waits"), [("arm.drop", True), ("crane.drop", False)])
+def test_a_step_waits_for_newer_state_only_if_its_rules_read_it(tool, waits):
+    rig = PlanRig(safety=[{"tool": tool, "require": "state.arm.holds"}])
+    rig.sense(holds=False)
+    rig.plan(PICK, DROP)
+    rig.wait(0.1)
+    rig.end("arm")
+    assert ("arm.drop" not in rig.called()) == waits
+    rig.sense(holds=True)
+    rig.wait(0.01)
+
+    assert rig.called() == ["arm.pick", "arm.drop"]
+
+
+@pytest.mark.parametrize("steps", [1, 31, 65])
+def test_plans_that_keep_failing_end_the_task(steps):
+    rig = PlanRig()
+    for number in range(31):
+        if not rig.all(TaskEnded):
+            rig.plan(*steps * [CallStep("arm", f"fly{number}")])
+
+    assert [ended.summary for ended in rig.all(TaskEnded)] == ["not done within 30 steps"]
+    assert not rig.called()
+
+
+@pytest.mark.parametrize("decision", [Decision("call", "arm", "pick"), None])
+def test_only_an_urgent_event_wakes_the_model_while_its_work_runs(decision):
+    rig = PlanRig(task=bool(decision))
+    rig.reply(decision or Decision("plan", plan=Plan((PICK,))))
+    rig.alarm(priority=Priority.NORMAL)
+    rig.wait(5)
+    assert len(rig.all(AskBrain)) == 1
+    rig.alarm(priority=Priority.HIGH)
+    rig.wait(2)
+    assert len(rig.all(AskBrain)) == 2
+
+
+def test_a_dry_run_starts_no_step():
+    rig = PlanRig(dry_run=True)
+    rig.plan(PICK, DROP)
+
+    assert [ruled.ruling.verdict for ruled in rig.all(Ruled)] == ["dry_run"]
