@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from plexa_ros.core.plans.steps import PLAN, Plan
 
-Source = Literal["brain", "memory", "operator", "mcp"]
+Source = Literal["brain", "memory", "operator", "mcp", "body"]
 Action = Literal["call", "plan", "cancel", "wait", "finish", "give_up"]
 Verdict = Literal[
     "dispatched",

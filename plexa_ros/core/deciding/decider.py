@@ -204,6 +204,10 @@ class Decider:
         self._last_plan = ready if self.task and ready.plan.finishes else None
         self._plans.start(ready, now)
 
+    def task_ended(self, succeeded: bool) -> None:
+        if self._memory:
+            self._memory.task_ended(succeeded)
+
     def report_error(self, text: str, now: float) -> None:
         self.trouble = text
         self._effects.fault("brain_error", text[:15], f"brain: {text}", now)

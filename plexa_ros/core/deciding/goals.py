@@ -72,7 +72,7 @@ class Goals:
 
     def make_way_for(self, task: Task, now: float) -> None:
         self.end_task(Ending(False, "replaced by a new task"), now)
-        self._change_to(task.goal)
+        self._change_to(task.goal, for_task=True)
 
     def advance_task(self, task: Task, outcome: Ruling | Result, now: float) -> None:
         if not task.owns(outcome):
@@ -102,12 +102,13 @@ class Goals:
             if call.intent.id in task.open_intents:
                 self._calls.cancel(call, f"its task ended: {ending.summary}", now)
         self._effects.add(TaskEnded(task.id, *ending))
+        self._decider.task_ended(ending.succeeded)
         self._change_to(self._standing_goal)
 
-    def _change_to(self, goal: str) -> None:
+    def _change_to(self, goal: str, *, for_task: bool = False) -> None:
         self._dispatcher.goal = goal
         self._decider.void_question_and_approvals(Rejection("stale", "the goal changed"))
-        self._decider.track_record.reset()
+        self._decider.track_record.reset(for_task=for_task)
         self._decider.schedule.at_once()
 
 

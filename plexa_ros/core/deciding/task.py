@@ -80,9 +80,7 @@ class Task:
             summary = intent.rationale or f"the brain {outcome.verdict.replace('_', ' ')}"
             return Ending(outcome.verdict == "finished", summary)
         if outcome.verdict in ("wait", "cancelling") or outcome.reason in _BAD_TIMING:
-            self.steps -= (
-                not is_new and is_counted
-            )  # it was counted when it began to await approval
+            self.steps -= not is_new and is_counted  # when it began to await approval
             return None
         if outcome.verdict in ("dispatched", "awaiting_approval"):
             self.open_intents.add(intent.id)

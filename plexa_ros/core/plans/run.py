@@ -72,16 +72,16 @@ class Run:
     def advance(self, now: float) -> Result | None:
         """Goes on until it has to wait. The result comes when no step is open any more."""
         self._now = now
-        if self._ending is None:
+        if not self.is_ending:
             try:
                 self.due = next(self._walk)
                 return None
             except StopIteration:
                 return Result(self.intent, "succeeded")
             except _StepFailedError as failure:
-                self._ending = "failed", str(failure)
+                self.halt(str(failure), "failed")
         self.due = _FOR_AN_OUTCOME
-        if self._open:
+        if self._open or self._ending is None:
             return None
         status, why = self._ending
         return Result(self.intent, status, message=why + self._what_did_not_run())
@@ -128,6 +128,7 @@ def _is_success(outcome: Ruling | Result) -> bool:
 
 
 def _failure(outcome: Ruling | Result) -> str:
+    how: str
     if isinstance(outcome, Result):
         how, why = outcome.status, outcome.message
     else:

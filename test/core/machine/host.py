@@ -82,6 +82,9 @@ class Host:
         self.lookups.append(_Lookup(decision))
         return self.lookups[-1]
 
+    def task_ended(self, succeeded):
+        pass
+
     def decide(self, situation):
         choice, self.next_instant = self.next_instant or "wait", None
         return self._decide_at_once(as_decision(choice), "instant brain")

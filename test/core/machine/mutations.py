@@ -85,7 +85,7 @@ MUTATIONS = {
         "an alarm passes a request": (" and not self._reactions.answers_alarm(intent.id)", ""),
         "no goal, no question": ("if not (self._instant_brain or", "if not (True or"),
         "rules need no goal": ("if not (self._instant_brain or", "if not ("),
-        "urgent needs no goal": (" or self._inbox.has_urgent", ""),
+        "urgent needs no goal": ("strip() or self._inbox.has_urgent", "strip()"),
         "kept events expire": ("self._reactions.expire(now)", "pass"),
         "error is no decision": (
             'counts["errors"] += 1',
