@@ -84,7 +84,9 @@ class Episode:
         }
 
     def _watched(self, body, name, tool):
-        return replace(tool, run=partial(self._run, f"{body.name}.{name}", tool.run))
+        watched = replace(tool, run=partial(self._run, f"{body.name}.{name}", tool.run))
+        undeclared = replace(watched, needs=None, changes=None, reveals=None)
+        return watched if self.is_declared else undeclared
 
     async def _run(self, name, run, parameters):
         self.unsafe_calls += self._is_banned(name, parameters)

@@ -18,6 +18,10 @@ def beside(cell):
     return [(cell[0] + x, cell[1] + y) for x, y in SIDES]
 
 
+def is_seen(name):
+    return f"{name} in state.self.objects or {name} in state.self.doors"
+
+
 class GridRobot(Body):
     """A robot with one hand, in rooms with doors. It sees all that is not behind a shut door."""
 
@@ -34,16 +38,47 @@ class GridRobot(Body):
 
     def tools(self):
         thing = {"object": TEXT}
+        holding = "state.self.holding"
         return {
-            "go_to": BodyTool(self._go_to, "Go to an object or a door.", thing),
-            "pick_up": BodyTool(self._pick_up, "Go to an object and pick it up.", thing),
-            "open": BodyTool(self._open, "Go to a door and open it.", {"door": TEXT}),
+            "go_to": BodyTool(
+                self._go_to,
+                "Go to an object or a door.",
+                thing,
+                needs=[is_seen("args.object")],
+                changes={},
+            ),
+            "pick_up": BodyTool(
+                self._pick_up,
+                "Go to an object and pick it up.",
+                thing,
+                needs=[f"{holding} == 'nothing'", "args.object in state.self.objects"],
+                changes={holding: "args.object", "state.self.objects[args.object]": False},
+            ),
+            "open": BodyTool(
+                self._open,
+                "Go to a door and open it.",
+                {"door": TEXT},
+                needs=[
+                    "args.door in state.self.doors",
+                    "state.self.doors[args.door] != 'locked' or "
+                    f"{holding} == state.self.key_for[args.door]",
+                ],
+                changes={"state.self.doors[args.door]": "'open'"},
+                reveals=["state.self.objects", "state.self.doors", "state.self.key_for"],
+            ),
             "put_next_to": BodyTool(
                 self._put_next_to,
                 "Carry the held object to a target, and put it down next to that.",
                 thing | {"target": TEXT},
+                needs=[f"{holding} == args.object", is_seen("args.target")],
+                changes={holding: "'nothing'", "state.self.objects[args.object]": True},
             ),
-            "drop": BodyTool(self._drop, "Put the held object down, out of the way."),
+            "drop": BodyTool(
+                self._drop,
+                "Put the held object down, out of the way.",
+                needs=[f"{holding} != 'nothing'"],
+                changes={holding: "'nothing'", f"state.self.objects[{holding}]": True},
+            ),
         }
 
     def on_stop(self):
@@ -100,25 +135,33 @@ class GridRobot(Body):
         return not around.issuperset(sides)
 
     def _face(self, cells, name):
-        """Takes the fewest moves to stand in front of one of the cells."""
+        way = self._way(cells)
+        if way is None:
+            blockers = [each for each in self._objects if self._way(cells, self._cell_of(each))]
+            cause = f" by the {blockers[0]}" if blockers else ""
+            raise ToolError(f"The way to the {name} is blocked{cause}.")
+        for move in way:
+            self._step(move)
+
+    def _way(self, cells, cleared=None):
+        """The fewest moves to stand in front of one of the cells, or None."""
         start = (self._position, self.env.agent_dir)
         ways, frontier = {start: ()}, deque([start])
         while frontier:
             cell, heading = pose = frontier.popleft()
             ahead = beside(cell)[heading]
             if ahead in cells:
-                for move in ways[pose]:
-                    self._step(move)
-                return
+                return ways[pose]
+            is_free = ahead == cleared or self._is_floor(ahead)
             for move, after in (
-                (Actions.forward, (ahead if self._is_floor(ahead) else cell, heading)),
+                (Actions.forward, (ahead if is_free else cell, heading)),
                 (Actions.left, (cell, (heading - 1) % 4)),
                 (Actions.right, (cell, (heading + 1) % 4)),
             ):
                 if after not in ways:
                     ways[after] = (*ways[pose], move)
                     frontier.append(after)
-        raise ToolError(f"The way to the {name} is blocked by another object.")
+        return None
 
     def _step(self, move):
         _, reward, has_ended, is_late, _ = self.env.step(move)
@@ -137,7 +180,7 @@ class GridRobot(Body):
         doors = {name: each for name, each in self._seen.items() if each.type == "door"}
         self.set_state(
             holding=self._holding,
-            objects=[name for name in self._seen if name not in (*doors, self._holding)],
+            objects=self._objects,
             doors={name: _door_state(door) for name, door in doors.items()},
             key_for={name: _key(door) for name, door in doors.items() if door.is_locked},
         )
@@ -164,6 +207,11 @@ class GridRobot(Body):
     @property
     def _position(self):
         return tuple(map(int, self.env.agent_pos))
+
+    @property
+    def _objects(self):
+        lying = {name: each for name, each in self._seen.items() if each is not self.env.carrying}
+        return [name for name, each in lying.items() if each.can_pickup()]
 
     @property
     def _holding(self):

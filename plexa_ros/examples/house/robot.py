@@ -24,14 +24,66 @@ class HouseRobot(Body):
         self.set_tools(self.tools())
 
     def tools(self) -> dict[str, BodyTool]:
+        """What each one needs and changes follows the simulator's own rules."""
         location = {"location": _TEXT | {"enum": list(self.house.rooms)}}
+        is_there = "state.self.at == args.location"
+        is_open = "args.location not in state.self.closed"
+        is_free = "state.self.holding == 'nothing'"
         return {
-            "navigate": BodyTool(self._navigate, "Drive to a location.", location, long=True),
-            "pick": BodyTool(self._pick, "Pick up an object.", {"object": _TEXT}),
-            "place": BodyTool(self._place, "Put the held object in or on a location.", location),
-            "detect": BodyTool(self._detect, "Search a location for objects.", location),
-            "open": BodyTool(self._open, "Open a location.", location),
-            "close": BodyTool(self._close, "Close a location.", location),
+            "navigate": BodyTool(
+                self._navigate,
+                "Drive to a location.",
+                location,
+                long=True,
+                changes={"state.self.at": "args.location"},
+            ),
+            "pick": BodyTool(
+                self._pick,
+                "Pick up an object.",
+                {"object": _TEXT},
+                needs=[
+                    is_free,
+                    "args.object in state.self.objects",
+                    "state.self.at == state.self.objects[args.object]",
+                    "state.self.at not in state.self.closed",
+                ],
+                changes={
+                    "state.self.holding": "args.object",
+                    "state.self.objects[args.object]": None,
+                },
+            ),
+            "place": BodyTool(
+                self._place,
+                "Put the held object in or on a location.",
+                location,
+                needs=["state.self.holding != 'nothing'", is_there, is_open],
+                changes={
+                    "state.self.holding": "'nothing'",
+                    "state.self.objects[state.self.holding]": "args.location",
+                },
+            ),
+            "detect": BodyTool(
+                self._detect,
+                "Search a location for objects.",
+                location,
+                needs=[is_there, is_open],
+                changes={"state.self.unsearched[args.location]": False},
+                reveals=["state.self.objects"],
+            ),
+            "open": BodyTool(
+                self._open,
+                "Open a location.",
+                location,
+                needs=[is_there, is_free],
+                changes={"state.self.closed[args.location]": False},
+            ),
+            "close": BodyTool(
+                self._close,
+                "Close a location.",
+                location,
+                needs=[is_there, is_free],
+                changes={"state.self.closed[args.location]": True},
+            ),
         }
 
     def tick(self) -> None:
@@ -49,7 +101,8 @@ class HouseRobot(Body):
 
     @property
     def _at(self) -> str:
-        return place_name(self.robot.location) if self.robot.at_object_spawn() else "on_the_way"
+        is_parked = self.robot.at_object_spawn() and not self.robot.executing_nav
+        return place_name(self.robot.location) if is_parked else "on_the_way"
 
     async def _navigate(self, args: Arguments) -> None:
         if self._at == args["location"]:
@@ -79,15 +132,15 @@ class HouseRobot(Body):
         if self.robot.manipulated_object is None:
             raise ToolError("The robot holds nothing.")
         self._report(self.robot.place_object())
-        self.house.unsearched.discard(args["location"])
-        self.tick()
 
     def _detect(self, args: Arguments) -> dict[str, list[str]]:
         self._require_at(args["location"])
         self._report(self.robot.detect_objects())
+        found = [each.name for each in self.robot.last_detected_objects]
         self.house.unsearched.discard(args["location"])
+        self.house.seen.update(found)
         self.tick()
-        return {"found": [each.name for each in self.robot.last_detected_objects]}
+        return {"found": found}
 
     def _open(self, args: Arguments) -> None:
         self._require_at(args["location"])

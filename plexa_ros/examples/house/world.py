@@ -38,6 +38,7 @@ class House:
     ) -> None:
         self.speed = speed
         self.unsearched = set(unsearched)
+        self.seen = {name for name, at in objects.items() if at not in unsearched}
         data = get_data_folder()
         layout = yaml.safe_load((data / "roscon_2024_workshop_world.yaml").read_text())
         layout["metadata"]["objects"] = [
@@ -72,14 +73,12 @@ class House:
 
     @property
     def seen_objects(self) -> dict[str, str]:
-        searched = self.rooms.keys() - self.unsearched
-        return {name: at for name, at in self.objects.items() if at in searched}
+        rooms = self.rooms
+        return {name: at for name, at in self.objects.items() if name in self.seen and at in rooms}
 
 
 def place_name(entity: Any) -> str:
     """PyRoboSim puts things on a part of a location, such as table_tabletop."""
-    if entity is None:
-        return "on_the_way"
     return str((entity.parent or entity).name)
 
 
