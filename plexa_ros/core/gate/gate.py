@@ -1,7 +1,7 @@
 """The gate. Every intent passes `Gate.check`, and again after each approval or edit."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -79,20 +79,31 @@ class Gate:
         }
 
     def check(self, intent: Intent, facts: Facts) -> Finding:
-        finding = Finding(intent, facts, intent)
+        return self._find(self._run_checks, Finding(intent, facts, intent))
+
+    def check_arguments(self, intent: Intent, facts: Facts) -> Finding:
+        """The part of `check` that no state can change, for a call whose turn is still to come."""
+        return self._find(self._run_argument_checks, Finding(intent, facts, intent))
+
+    def _find(self, run_checks: Callable[[Finding], None], finding: Finding) -> Finding:
         try:
-            self._run_checks(finding)
+            run_checks(finding)
         except Rejection as rejection:
             finding.rejection = rejection
         except Exception as error:  # the gate fails closed, whatever went wrong
             finding.rejection = Rejection("safety_blocked", f"a check failed with {error!r}")
         return finding
 
-    def _run_checks(self, finding: Finding) -> None:
-        intent, facts, passed = finding.intent, finding.facts, finding.passed
-        if facts.stopped:
-            raise Rejection("stopped", facts.stopped)
+    def _run_argument_checks(self, finding: Finding) -> None:
+        rules, scope = self._admit(finding)
+        for rule in rules.safety:
+            is_timeless = rule.require and not rule.require.state
+            if is_timeless and (objection := self._objection(rule, scope)):
+                raise Rejection("safety_blocked", objection)
 
+    def _admit(self, finding: Finding) -> tuple[_Rules, Scope]:
+        """Checks the tool and its parameters, and gives what the rules need."""
+        intent, facts, passed = finding.intent, finding.facts, finding.passed
         tool = _translate(intent, facts.bodies, self._listed_bodies)
         rules = self._rules_for(intent, facts.bodies)
         if not rules.allowed:
@@ -104,7 +115,15 @@ class Gate:
 
         if rules.misspelt:
             raise Rejection("safety_blocked", rules.misspelt)
-        scope = Scope(args=intent.parameters, state=facts.state, goal=facts.goal)
+        return rules, Scope(args=intent.parameters, state=facts.state, goal=facts.goal)
+
+    def _run_checks(self, finding: Finding) -> None:
+        facts, passed = finding.facts, finding.passed
+        if facts.stopped:
+            raise Rejection("stopped", facts.stopped)
+
+        rules, scope = self._admit(finding)
+        intent = finding.intent
         for rule in rules.safety:
             if objection := self._objection(rule, scope):
                 raise Rejection("safety_blocked", objection)
@@ -128,6 +147,17 @@ class Gate:
         elif asking and "operator" not in facts.approved:
             finding.approver = "operator"
             finding.approval_timeout_s = min(rule.timeout_s for rule in asking)
+
+    def allows(self, body: str, tool: str) -> bool:
+        return self._settings.allows(f"{body}.{tool}")
+
+    def bodies_read_by(self, intent: Intent, facts: Facts) -> Collection[str]:
+        """Those on whose state the verdict may depend."""
+        if self._python_rules:
+            return facts.bodies.keys()
+        rules = self._rules_for(intent, facts.bodies)
+        conditions = [r.require for r in rules.safety] + [r.when for r, _ in rules.approval]
+        return {body for each in conditions if each for body, _ in each.state}
 
     def count_call(self, finding: Finding) -> None:
         """Spends the rate limits, which only a call that is sent may do."""

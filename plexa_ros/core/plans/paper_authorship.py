@@ -1,0 +1,107 @@
+"""Which step set each value, so that a repair keeps the meaning of the steps that were written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from plexa_ros.core.plans.paper_call import PaperCall
+from plexa_ros.core.plans.paper_repair import Repair
+from plexa_ros.core.plans.paper_state import PaperState, Place, Write, overlaps
+
+
+@dataclass(eq=False)
+class Achievement:
+    """What one written step changed. It is used once a later step depends on it."""
+
+    call: PaperCall
+    before: dict[Place, Any]
+    after: dict[Place, Any]
+    is_used: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Displacement:
+    """A value that a repair changed, and the written step that had set it, if one had."""
+
+    place: Place
+    before: Any
+    author: PaperCall | None
+
+
+class Authorship:
+    def __init__(self) -> None:
+        self._authors: dict[Place, Achievement] = {}
+        self._displaced: dict[Place, Displacement] = {}
+
+    def copy(self) -> "Authorship":
+        authorship = Authorship()
+        authorship._authors, authorship._displaced = dict(self._authors), dict(self._displaced)
+        return authorship
+
+    def adopt(self, branch: "Authorship") -> None:
+        self._authors |= branch._authors
+        self._displaced |= branch._displaced
+
+    def note_written(self, call: PaperCall, before: PaperState, after: PaperState) -> None:
+        sources = _sources(call, before)
+        for place in {*sources, *_needed(call, before)} & self._authors.keys():
+            author = self._authors[place]
+            author.is_used |= place in sources or _pins(call, place, author.before[place], before)
+        for write in after.writes[len(before.writes) :]:
+            self._displaced.pop(write.place, None)
+        old = _changed(before, after)
+        new = {place: after.seen(place) for place in old}
+        self._authors |= dict.fromkeys(old, Achievement(call, old, new))
+
+    def note_repair(self, before: PaperState, after: PaperState) -> None:
+        for place, old in _changed(before, after).items():
+            author = self._authors.pop(place, None)
+            first = self._displaced.setdefault(
+                place, Displacement(place, old, author.call if author else None)
+            )
+            if first.before == after.seen(place):
+                del self._displaced[place]
+
+    def is_undone_by(self, repair: Repair, before: PaperState) -> bool:
+        """Whether nothing would be left of an unused step. Its own tool may correct it."""
+        tools = {call.tool for call in repair.calls}
+        for place in _changed(before, repair.state):
+            author = self._authors.get(place)
+            if not author or author.is_used or author.call.tool in tools:
+                continue
+            if all(repair.state.seen(each) != new for each, new in author.after.items()):
+                return True
+        return False
+
+    def misleading(self, call: PaperCall, state: PaperState) -> Iterator[Displacement]:
+        """The values that a repair changed, and that now give this step another effect."""
+        for place in _sources(call, state) if self._displaced else ():
+            displaced = self._displaced.get(place)
+            if displaced and not _pins(call, place, displaced.before, state):
+                yield displaced
+
+
+def _changed(before: PaperState, after: PaperState) -> dict[Place, Any]:
+    """With the old values. What has only become unknown is no achievement."""
+    places = (write.place for write in after.writes[len(before.writes) :])
+    old = {place: before.seen(place) for place in places if after.foresees(place)}
+    return {place: value for place, value in old.items() if value != after.get(place)}
+
+
+def _needed(call: PaperCall, state: PaperState) -> list[Place]:
+    return [read.place for read in call.reads((need.tree for need in call.model.needs), state)]
+
+
+def _sources(call: PaperCall, state: PaperState) -> list[Place]:
+    """What its changes read, but for a value that is computed from itself, as a count is."""
+    sources = []
+    for change in call.model.changes:
+        own = call.write_of(change, state).place
+        nodes = [*change.target.keys, *([change.value.tree] if change.value else [])]
+        sources += [r.place for r in call.reads(nodes, state) if not overlaps(r.place, own)]
+    return sources
+
+
+def _pins(call: PaperCall, place: Place, other_value: Any, state: PaperState) -> bool:
+    """Whether its needs rule the other value out."""
+    return bool(call.false_facts(state.after([Write(place, other_value)])))
