@@ -5,17 +5,28 @@ import struct
 from base64 import b64decode
 from typing import Any
 
+from pydantic import Field
+
 from plexa_ros.core.errors import ConfigError, DataError
 from plexa_ros.core.jsontext import MAX_CHARS
+from plexa_ros.core.settings import Section
 from plexa_ros.core.text import printable
 
 LOOK = "look"
 MAX_CAMERAS = 16  # of one body
-DEFAULT_SIZE_PX, MIN_SIZE_PX, MAX_SIZE_PX = 640, 32, 1280  # of a picture's longer side
+MAX_SIZE_PX = 1280  # of a picture's longer side
 MAX_JPEG_BYTES = (MAX_CHARS - 1024) * 3 // 4  # as base64, it fits in a result
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _START_OF_FRAME = (0xC0, 0xC1, 0xC2)
+
+
+class CameraOptions(Section):
+    description: str = ""
+    always: bool = False
+    size_px: int = Field(640, ge=32, le=MAX_SIZE_PX)
+    max_depth_m: float = Field(5, gt=0)
+    timeout_s: float = Field(3, gt=0, le=60)
 
 
 def checked_camera_name(name: str) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from plexa_ros.core.cameras import LOOK, MAX_CAMERAS, CameraOptions
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Priority
@@ -27,6 +28,8 @@ CLOCK_SKEW = "clock_skew"
 LASER_SCAN = "sensor_msgs/msg/LaserScan"
 RANGE = "sensor_msgs/msg/Range"
 JOINT_STATE = "sensor_msgs/msg/JointState"
+IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 
 Degrees = Annotated[float, Field(ge=-360, le=360)]
 Arc = tuple[Degrees, Degrees]  # counter-clockwise, from the first angle to the second
@@ -128,6 +131,18 @@ class StateSpec(Section):
         return self
 
 
+class CameraSpec(CameraOptions):
+    description: Description = ""
+    topic: RosName
+    type: MessageType = IMAGE
+
+    @model_validator(mode="after")
+    def _is_an_image(self) -> "CameraSpec":
+        if self.type not in (IMAGE, COMPRESSED_IMAGE):
+            raise MisplacedError(("type",), f"a camera's type is {IMAGE} or {COMPRESSED_IMAGE}")
+        return self
+
+
 class EventSpec(Section):
     when: Condition
     until: Condition | None = None
@@ -147,6 +162,7 @@ class DeclaredBodySpec(Section):
     frame: FrameName | None = None
     tf_topic: RosName | None = None
     state: Annotated[dict[FieldName, StateSpec], OrEmpty] = {}
+    cameras: Annotated[dict[FieldName, CameraSpec], OrEmpty] = Field({}, max_length=MAX_CAMERAS)
     events: Annotated[dict[FieldName, EventSpec], OrEmpty] = {}
     tools: Annotated[dict[ToolName, ToolSpec], OrEmpty] = Field({}, max_length=MAX_TOOLS)
     stop: Stop = ()
@@ -165,6 +181,8 @@ class DeclaredBodySpec(Section):
         for name, source in self.state.items():
             if not source.tf:
                 yield ("state", name, "topic"), source.topic, source.type
+        for name, camera in self.cameras.items():
+            yield ("cameras", name, "topic"), camera.topic, camera.type
         senders: list[tuple[Location, ToolSpec | StopStep]] = []
         for name, tool in self.tools.items():
             senders += [(("tools", name), tool), *((("tools", name, "stop"), s) for s in tool.stop)]
@@ -185,8 +203,10 @@ class DeclaredBodySpec(Section):
 
     @model_validator(mode="after")
     def _is_whole(self) -> "DeclaredBodySpec":
-        if not (self.state or self.tools or self.stop):
-            raise ConfigError("a body needs `class`, `http`, `state` or `tools`")
+        if not (self.state or self.cameras or self.tools or self.stop):
+            raise ConfigError("a body needs `class`, `http`, `state`, `cameras` or `tools`")
+        if self.cameras and LOOK in self.tools:
+            raise MisplacedError(("tools", LOOK), "the cameras need this name, so rename the tool")
         for name, tool in self.tools.items():
             if tool.needs_stop and not (tool.stop or self.stop):
                 cause = "this tool keeps the robot moving, so the body or the tool needs a `stop`"

@@ -1,4 +1,4 @@
-"""The Body that a space file's `state`, `events`, `tools` and `stop` describe."""
+"""The Body that a space file's `state`, `cameras`, `events`, `tools` and `stop` describe."""
 
 import asyncio
 import math
@@ -10,6 +10,9 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from plexa_ros.bodies.body import Body
+from plexa_ros.bodies.cameras.look import Camera, look_tool
+from plexa_ros.bodies.cameras.topic import new_frame
+from plexa_ros.bodies.declared import interfaces
 from plexa_ros.bodies.declared.acting.action_link import ActionLink
 from plexa_ros.bodies.declared.acting.brakes import Brake
 from plexa_ros.bodies.declared.acting.commands import Request
@@ -25,7 +28,7 @@ from plexa_ros.core.conditions.condition import Condition, Scope
 from plexa_ros.core.tools.tool import Tool
 from plexa_ros.ros import names
 from plexa_ros.ros.discovery import isolation_hint
-from plexa_ros.spacefile.declared_body import DeclaredBodySpec
+from plexa_ros.spacefile.declared_body import CameraSpec, DeclaredBodySpec
 from plexa_ros.system.waiting import holds_within
 
 STATE_HZ = 20
@@ -55,7 +58,8 @@ class DeclaredBody(Body):
         self._shared_at = -math.inf
         if not self._watched:
             self.tick_hz = STATE_HZ
-        self.set_tools({key: self._offer(tool) for key, tool in self._tools.items()})
+        look = look_tool({key: self._camera(each) for key, each in spec.cameras.items()})
+        self.set_tools({key: self._offer(tool) for key, tool in self._tools.items()} | look)
 
     def on_start(self) -> None:
         self._started_at = time.monotonic()
@@ -136,12 +140,18 @@ class DeclaredBody(Body):
             stoppable=tool.is_stoppable,
         )
 
+    def _camera(self, spec: CameraSpec) -> Camera:
+        kind = interfaces.interface(spec.type)
+        return Camera(lambda: new_frame(self.node, kind, spec.topic, spec.timeout_s), spec)
+
     def _guards(self, tool: DeclaredTool) -> list[Watch]:
         return [w for w in self._watches if tool.moves and w.name not in tool.spec.despite]
 
     @reflex
     def _objection(self, name: str, parameters: dict[str, Any]) -> str | None:
-        tool = self._tools[name]
+        tool = self._tools.get(name)
+        if tool is None:  # a look moves nothing
+            return None
         objections = [watch.objection for watch in self._guards(tool)]
         if require := tool.spec.require:
             objections.append(_unmet(require, self._scope(time.monotonic(), parameters)))
