@@ -25,6 +25,7 @@ from plexa_ros.bodies.decorators import reflex
 from plexa_ros.bodies.outcomes import ToolError, Veto
 from plexa_ros.bodies.toolbox import BodyTool
 from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.tools.model import model_keys
 from plexa_ros.core.tools.tool import Tool
 from plexa_ros.ros import names
 from plexa_ros.ros.discovery import isolation_hint
@@ -138,6 +139,7 @@ class DeclaredBody(Body):
             tool.timeout_s,
             halts_itself=True,
             stoppable=tool.is_stoppable,
+            **model_keys(spec),
         )
 
     def _camera(self, spec: CameraSpec) -> Camera:
