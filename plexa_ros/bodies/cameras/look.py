@@ -86,6 +86,7 @@ def look_tool(cameras: Mapping[str, Camera]) -> dict[str, BodyTool]:
         timeout_s=max(each.options.timeout_s for each in cameras.values()) + _ENCODING_S,
         concurrent=True,
         halts_itself=True,
+        changes={},
         cameras=cameras,
     )
     return {LOOK: tool}

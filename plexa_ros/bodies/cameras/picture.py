@@ -25,7 +25,8 @@ def look_result(frame: Any, **options: Any) -> dict[str, Any]:
     """
     chosen = checked(CameraOptions, options)
     try:
-        image, note = _drawn(frame, Canvas(chosen.size_px, chosen.max_depth_m))
+        with np.errstate(all="ignore"):  # depth holds NaN and infinity
+            image, note = _drawn(frame, Canvas(chosen.size_px, chosen.max_depth_m))
     except UnidentifiedImageError:
         raise DataError("it is not a JPEG or PNG file") from None
     except (OSError, SyntaxError, struct.error, Image.DecompressionBombError) as error:
@@ -94,8 +95,7 @@ def _from_compressed_depth(
         raise DataError("it is a depth image with several channels")
     if not encoding.startswith("32"):
         return canvas.array(values, "16UC1")
-    with np.errstate(all="ignore"):
-        return canvas.array(np.where(values, scale / (values - np.float32(offset)), 0), "32FC1")
+    return canvas.array(np.where(values, scale / (values - np.float32(offset)), 0), "32FC1")
 
 
 def _from_image(image: Image.Image, encoding: str, canvas: Canvas) -> Drawing:
