@@ -3,9 +3,11 @@
 from typing import Any
 
 from plexa_ros.brains.base import Reply
-from plexa_ros.brains.protocols import Json, count, merged, turns
-from plexa_ros.brains.provider import SCHEMA, SCHEMA_REFUSAL, Provider
+from plexa_ros.brains.features import ANY_WORDING, PROMPT_CACHE, SCHEMA_REFUSAL, THINKING_LOW
+from plexa_ros.brains.protocols import Json, count, merged
+from plexa_ros.brains.provider import Provider
 from plexa_ros.brains.schema import closed_schema
+from plexa_ros.brains.turns import ChatTurn, as_base64
 from plexa_ros.brains.usage import Tokens
 from plexa_ros.core.situation import Prompt
 
@@ -14,7 +16,12 @@ class AnthropicBrain(Provider):
     name = "anthropic"
     default_url = "https://api.anthropic.com"
     key_variables = {r"api\.anthropic\.com": "ANTHROPIC_API_KEY"}
-    refusals = {"prompt_cache": r"cache_control", SCHEMA: SCHEMA_REFUSAL}
+    refusals = (
+        (PROMPT_CACHE, r"cache_control"),
+        (THINKING_LOW, r"effort"),
+        SCHEMA_REFUSAL,
+        (THINKING_LOW, ANY_WORDING),
+    )
     path = "/v1/messages"
 
     def base_url(self) -> str:
@@ -27,22 +34,21 @@ class AnthropicBrain(Provider):
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": self._key} if self._key else {})
 
     def request(self, prompt: Prompt, schema: Json | None, refused: frozenset[str]) -> Json:
-        said = [("system", prompt.system), *turns(prompt)]
-        blocks: list[Json] = [{"type": "text", "text": text} for _, text in said]
-        if "prompt_cache" not in refused:
-            blocks[-2]["cache_control"] = {"type": "ephemeral"}  # the end of what stays the same
-        messages = [
-            {"role": role, "content": [block]}
-            for (role, _), block in zip(said[1:], blocks[1:], strict=True)
-        ]
+        system, *turns = self.turns(prompt, refused)
+        output: Json = {}
+        # Not `thinking: disabled`, which several models refuse.
+        if THINKING_LOW not in refused and "thinking" not in self.settings.options:
+            output["effort"] = "low"
+        if schema is not None:
+            output["format"] = {"type": "json_schema", "schema": schema}
         request = {
             "model": self.model,
             "max_tokens": self.max_tokens,
-            "system": blocks[:1],
-            "messages": messages,
+            "system": _content(system),
+            "messages": [{"role": turn.role, "content": _content(turn)} for turn in turns],
         }
-        if schema is not None:
-            request["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        if output:
+            request["output_config"] = output
         return merged(request, self.settings.options)
 
     def shorten(self, request: Json, max_tokens: int) -> None:
@@ -60,3 +66,15 @@ class AnthropicBrain(Provider):
             [(block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"],
             self.flaw(response.get("stop_reason"), ("max_tokens",), ("end_turn", "tool_use")),
         )
+
+
+def _content(turn: ChatTurn) -> list[Json]:
+    content: list[Json] = []
+    for block in turn.blocks:
+        content.append({"type": "text", "text": block.text})
+        if block.is_breakpoint:
+            content[-1]["cache_control"] = {"type": "ephemeral"}
+    for picture in turn.pictures:
+        source = {"type": "base64", "media_type": "image/jpeg", "data": as_base64(picture)}
+        content.append({"type": "image", "source": source})
+    return content

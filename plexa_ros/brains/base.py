@@ -33,6 +33,7 @@ class Brain:
     limits = Limits.model_construct()
     fallback: "Brain | None" = None
     model: Any = ""  # a name; a subclass may well keep the model itself here
+    takes_pictures = False  # whether `complete` hands `prompt.pictures` to its model
 
     def __init__(self, *, fallback: "Brain | None" = None, **limits: Any) -> None:
         if fallback is not None and not isinstance(fallback, Brain):
@@ -49,7 +50,10 @@ class Brain:
         return await self._supervisor.answer(question)
 
     async def warm_up(self, question: Question) -> Answer:
-        """Makes the first answer as quick as the rest. Its decision is always to wait."""
+        """Makes the first answer as quick as the rest. Its decision is always to wait.
+
+        A Space calls it at its start, with no body in the catalog, and once the bodies have joined.
+        """
         if self.fallback is not None:
             await self.fallback.warm_up(question)
         return Answer(Decision("wait"))

@@ -7,23 +7,38 @@ from typing import Any
 from urllib.parse import quote
 
 from plexa_ros.brains.base import Reply
-from plexa_ros.brains.protocols import Json, count, merged, turns
-from plexa_ros.brains.provider import SCHEMA, SCHEMA_REFUSAL, Provider
+from plexa_ros.brains.features import (
+    ANY_WORDING,
+    PROMPT_CACHE,
+    SCHEMA_REFUSAL,
+    SYSTEM_ROLE_REFUSAL,
+    THINKING_LOW,
+)
+from plexa_ros.brains.protocols import Json, count, merged
+from plexa_ros.brains.provider import Provider
 from plexa_ros.brains.schema import closed_schema
 from plexa_ros.brains.supervisor import off_the_loop
+from plexa_ros.brains.turns import ChatTurn, as_base64
 from plexa_ros.brains.usage import Tokens
 from plexa_ros.core import jsontext
 from plexa_ros.core.errors import BrainError, ConfigError
 from plexa_ros.core.situation import Prompt
 
 _KEY_VARIABLE = "AWS_BEARER_TOKEN_BEDROCK"
+_MODELS_OWN = "additionalModelRequestFields"  # where a user sets thinking
 _HOSTS = r"([a-z0-9-]+\.)?bedrock-runtime(-fips)?\.[a-z0-9-]+\.(vpce\.)?amazonaws\.com"
 
 
 class BedrockBrain(Provider):
     name = "bedrock"
     key_variables = {_HOSTS: _KEY_VARIABLE}
-    refusals = {"prompt_cache": r"prompt caching|cachePoint", SCHEMA: SCHEMA_REFUSAL}
+    refusals = (
+        (PROMPT_CACHE, r"prompt caching|cachePoint"),
+        (THINKING_LOW, r"effort"),
+        SYSTEM_ROLE_REFUSAL,
+        SCHEMA_REFUSAL,
+        (THINKING_LOW, ANY_WORDING),
+    )
 
     _credentials: Any = None
 
@@ -74,24 +89,23 @@ class BedrockBrain(Provider):
         return self._signature(credentials, content)
 
     def request(self, prompt: Prompt, schema: Json | None, refused: frozenset[str]) -> Json:
-        said = [("system", prompt.system), *turns(prompt)]
-        contents: list[list[Json]] = [[{"text": text}] for _, text in said]
-        if "prompt_cache" not in refused:
-            contents[-2].append({"cachePoint": {"type": "default"}})
-        request: Json = {
-            "system": contents[0],
-            "messages": [
-                {"role": role, "content": content}
-                for (role, _), content in zip(said[1:], contents[1:], strict=True)
-            ],
-            "inferenceConfig": {"maxTokens": self.max_tokens},
-        }
+        turns = self.turns(prompt, refused)
+        request: Json = {"inferenceConfig": {"maxTokens": self.max_tokens}}
+        if turns[0].role == "system":
+            request["system"] = _content(turns.pop(0))
+        request["messages"] = [{"role": turn.role, "content": _content(turn)} for turn in turns]
+        output: Json = {}
+        if THINKING_LOW not in refused and _MODELS_OWN not in self.settings.options:
+            output["effort"] = "low"
         if schema is not None:
             structure = {"jsonSchema": {"name": "decision", "schema": jsontext.dump(schema)}}
-            request["outputConfig"] = {
-                "textFormat": {"type": "json_schema", "structure": structure}
-            }
+            output["textFormat"] = {"type": "json_schema", "structure": structure}
+        if output:
+            request["outputConfig"] = output
         return merged(request, self.settings.options)
+
+    async def require_sight(self) -> None:
+        """Bedrock refuses a picture that its model cannot take."""
 
     def shorten(self, request: Json, max_tokens: int) -> None:
         """Left whole: the least that a model accepts differs from one to the next."""
@@ -133,3 +147,14 @@ class BedrockBrain(Provider):
         request = AWSRequest("POST", self.endpoint.url + self.path, data=content)
         SigV4Auth(credentials, "bedrock", self.region).add_auth(request)
         return dict(request.headers.items())
+
+
+def _content(turn: ChatTurn) -> list[Json]:
+    content: list[Json] = []
+    for block in turn.blocks:
+        content.append({"text": block.text})
+        if block.is_breakpoint:
+            content.append({"cachePoint": {"type": "default"}})
+    for picture in turn.pictures:
+        content.append({"image": {"format": "jpeg", "source": {"bytes": as_base64(picture)}}})
+    return content

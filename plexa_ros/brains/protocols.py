@@ -1,25 +1,13 @@
 """Pieces of request and response that several protocols share."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from plexa_ros.core.situation import Prompt
+from plexa_ros.core import jsontext
+from plexa_ros.core.errors import DataError
 
 Json = dict[str, Any]
-_ROLES = ("user", "assistant")
-
-
-def turns(prompt: Prompt) -> list[tuple[str, str]]:
-    """Roles and texts after the system prompt. All but the last stay the same between calls."""
-    examples = [turn for pair in prompt.examples for turn in zip(_ROLES, pair, strict=True)]
-    return [*examples, ("user", prompt.user)]
-
-
-def chat_messages(prompt: Prompt) -> list[Json]:
-    return [
-        {"role": role, "content": text}
-        for role, text in [("system", prompt.system), *turns(prompt)]
-    ]
 
 
 def function_calls(message: Any) -> list[tuple[str, Any]]:
@@ -47,3 +35,18 @@ def text_of(value: Any) -> str:
     if value is not None and not isinstance(value, str):
         raise TypeError("not text")
     return value or ""
+
+
+def said_or_misplaced(said: str, message: Any, *thinking_keys: str) -> str:
+    """A server that splits off thinking may put the whole reply there.
+
+    That is so only if it holds one JSON object and nothing else: real thoughts are never run.
+    """
+    if said.strip() or message.get("tool_calls"):
+        return said
+    for key in thinking_keys:
+        thought = text_of(message.get(key))
+        with suppress(DataError):
+            jsontext.load_object(thought, "the reply")
+            return thought
+    return said

@@ -10,10 +10,13 @@ from functools import partial
 from typing import Any, ClassVar
 
 from plexa_ros.brains.base import Brain, Reply
+from plexa_ros.brains.features import PROMPT_CACHE, SCHEMA, SCHEMA_REFUSAL, SYSTEM_ROLE, Refusals
 from plexa_ros.brains.protocols import Json
 from plexa_ros.brains.retry import is_temporary, retry_after_s, with_retries
 from plexa_ros.brains.settings import ModelSettings
+from plexa_ros.brains.sight import NEEDS_SIGHT, ollama_says_it_is_blind, refuses_pictures
 from plexa_ros.brains.supervisor import BusyError
+from plexa_ros.brains.turns import Breakpoints, ChatTurn, chat_turns
 from plexa_ros.core import jsontext
 from plexa_ros.core.errors import BrainError, ConfigError, DataError
 from plexa_ros.core.intents import Decision
@@ -22,10 +25,8 @@ from plexa_ros.core.situation import Answer, Prompt, Question
 from plexa_ros.core.text import printable
 from plexa_ros.system.endpoint import Endpoint, NoResponseError, Response
 
-SCHEMA = "reply_schema"
-SCHEMA_REFUSAL = r"schema|grammar|response_format|output_?config|structured output"
 _CONTEXT_REFUSAL = r"context[ _](length|size|window)|(prompt|input) is too long|too many tokens"
-_WARM_UP_WITHIN_S = 180  # a large model loads slowly, and hanging up would abort that
+WARM_UP_WITHIN_S = 300  # a model loads, or a schema compiles, slowly; hanging up would abort that
 _KEEP_CONNECTIONS_S = 120
 
 
@@ -37,8 +38,10 @@ class Provider(Brain, ABC):
     default_model: ClassVar[str] = ""
     default_max_tokens: ClassVar[int] = 4096  # room for a model that thinks first
     key_variables: ClassVar[Mapping[str, str]]  # by host pattern: these keys go to no other host
-    # What a request can do without, and how a server words its refusal.
-    refusals: ClassVar[Mapping[str, str]] = {SCHEMA: SCHEMA_REFUSAL}
+    refusals: ClassVar[Refusals] = (SCHEMA_REFUSAL,)
+    # What to do without, in this order, when a model keeps saying nothing.
+    silencers: ClassVar[tuple[str, ...]] = (SCHEMA,)
+    takes_pictures = True
     path: str
 
     def __init__(
@@ -60,6 +63,10 @@ class Provider(Brain, ABC):
         self._refused: frozenset[str] = frozenset()
         self._offered_schema: Json | None = None
         self._schema: Json | None = None
+        self._offered_system = ""
+        self._breakpoints = Breakpoints()
+        self._warm_up: asyncio.Task[Reply] | None = None
+        self._was_asked = self._was_silent = self._has_seen = False
 
     @abstractmethod
     def request(self, prompt: Prompt, schema: Json | None, refused: frozenset[str]) -> Json: ...
@@ -72,6 +79,27 @@ class Provider(Brain, ABC):
 
     def base_url(self) -> str:
         return self.settings.base_url or self.default_url
+
+    @property
+    def serves_open_models(self) -> bool:
+        """Whether the server may be Ollama, llama.cpp or the like.
+
+        Those take a new schema at no cost. The others compile each one, and key their cache on it.
+        """
+        return False
+
+    @property
+    def is_own_host(self) -> bool:
+        return any(re.fullmatch(host, self.endpoint.host) for host in self.key_variables)
+
+    def turns(self, prompt: Prompt, refused: frozenset[str]) -> list[ChatTurn]:
+        turns = chat_turns(prompt, has_system_role=SYSTEM_ROLE not in refused)
+        if self.serves_open_models or PROMPT_CACHE in refused:
+            return turns
+        return self._breakpoints.mark(turns, prompt)
+
+    async def load(self) -> None:
+        """Readies the model without asking it anything."""
 
     def adapt_schema(self, schema: Json) -> Json | None:
         return schema
@@ -104,18 +132,34 @@ class Provider(Brain, ABC):
     def identity(self) -> str:
         return f"{self.name} {self.model}"
 
-    async def complete(self, prompt: Prompt, max_tokens: int | None = None) -> Reply:
-        refused = self._refused_for(prompt)
+    async def complete(self, prompt: Prompt) -> Reply:
+        self._was_asked = True
+        await self._take_over_from_the_warm_up(prompt)
+        if prompt.pictures and not self._has_seen:
+            await self.require_sight()
+        reply = await self.exchange(prompt)
+        self._has_seen |= bool(prompt.pictures)
+        if self._was_silent and self._is_silent(reply):
+            reply = await self._ask_another_way(prompt, reply)
+        self._was_silent = self._is_silent(reply)
+        return reply
+
+    async def exchange(
+        self, prompt: Prompt, without: frozenset[str] = frozenset(), max_tokens: int | None = None
+    ) -> Reply:
+        """Gives up one feature after another, until the server takes the request."""
+        refused = self._refused_for(prompt) | without
+        adapted = self._schema
         while True:
-            schema = None if SCHEMA in refused else self._schema
-            request = self.request(prompt, schema, refused)
+            request = self.request(prompt, None if SCHEMA in refused else adapted, refused)
             if max_tokens is not None:
                 self.shorten(request, max_tokens)
-            response = await self._post(jsontext.dump(request).encode())
+            response = await self._post(self.path, request)
             if response.is_ok:
                 break
-            refused |= {self._refused_feature(response, refused)}
-        self._go_without(refused)
+            if prompt.pictures and refuses_pictures(response):
+                raise self._error(f"refused the picture ({response.complaint})", NEEDS_SIGHT)
+            refused |= {self.refused_feature(response, refused)}
         try:
             reply = self.read(jsontext.load_object(response.text, "the reply"))
         except (DataError, LookupError, TypeError, AttributeError, ValueError):
@@ -123,16 +167,25 @@ class Provider(Brain, ABC):
                 f"sent no valid {self.name} reply ({response.complaint})",
                 "check base_url and provider",
             ) from None
+        if not (without and self._is_silent(reply)):  # a way that did not help is not kept
+            self.go_without(refused)
         return reply
 
+    async def require_sight(self) -> None:
+        """In each of its protocols, Ollama drops a text model's pictures without a word."""
+        if not self.is_own_host:
+            await self.ask_ollama_about_sight()
+
+    async def ask_ollama_about_sight(self) -> None:
+        root = "/.." if self.endpoint.url.endswith("/v1") else ""
+        response = await self._post(f"{root}/api/show", {"model": self.model})
+        if ollama_says_it_is_blind(response):
+            raise self._error("takes no images", NEEDS_SIGHT)
+
     async def warm_up(self, question: Question) -> Answer:
-        """Connects, checks the key, loads the model, and has the prompt's prefix cached."""
-        briefly = partial(self.complete, max_tokens=1)
-        within_s = max(self.limits.timeout_s, _WARM_UP_WITHIN_S)
-        reply, _ = await asyncio.gather(
-            self._supervisor.call(briefly, question.prompt, within_s), super().warm_up(question)
-        )
-        return Answer(Decision("wait"), prompt_tokens=reply.tokens.input if reply.tokens else 0)
+        """Checks the key, has the schema compiled, and has the prompt's fixed part cached."""
+        tokens, _ = await asyncio.gather(self._warm_up_alone(question), super().warm_up(question))
+        return Answer(Decision("wait"), prompt_tokens=tokens)
 
     async def aclose(self) -> None:
         await self.endpoint.aclose()
@@ -141,14 +194,96 @@ class Provider(Brain, ABC):
     def flaw(self, stop_reason: Any, cut: tuple[str, ...], whole: tuple[str, ...]) -> str:
         """A reply is read only if it is known to be whole."""
         if stop_reason in cut:
-            return f"the reply was cut at max_tokens ({self.max_tokens}): keep it short"
+            return self._cut
         if stop_reason is None or stop_reason in whole:
             return ""
         return f"the reply was refused or broken off ({printable(str(stop_reason), 60)})"
 
-    async def _post(self, content: bytes) -> Response:
+    def refused_feature(self, response: Response, refused: frozenset[str]) -> str:
+        """The feature to try without. Any other failure is raised."""
+        status, complaint = response.status, response.complaint
+        # A 401 may quote a part of the key, which masking would miss.
+        what = f"answered {status}" + ("" if status == 401 else f" ({complaint})")
+        if status != 429 and re.search(_CONTEXT_REFUSAL, complaint, re.IGNORECASE):
+            advice = (
+                "the model's context is too small; lower token_budget, or raise the context size"
+            )
+            raise ContextError(str(self._error(what, advice)))
+        for feature, wording in self.refusals:
+            # Bedrock refuses a feature with 403.
+            statuses = (400, 403, 422) if wording else (400, 422)
+            is_named = status in statuses and re.search(wording, complaint, re.IGNORECASE)
+            if is_named and feature not in refused:
+                return feature
+        error = self._error(what, self.advice(status))
+        raise BusyError(str(error), retry_after_s(response.headers))
+
+    def go_without(self, refused: frozenset[str]) -> None:
+        if SCHEMA in refused - self._refused:
+            logging.getLogger("plexa_ros").warning(
+                "%s does not accept a schema for its reply, so it is now asked without one",
+                self.identity,
+            )
+        self._refused = refused
+        self.usage.refused_features = tuple(sorted(refused))
+
+    async def _warm_up_alone(self, question: Question) -> int:
+        if not question.situation.catalog.bodies:
+            await self.load()
+            return 0
+        if self._was_asked:
+            return 0  # a real question has done all that a warm-up could
+        briefly = partial(self.exchange, max_tokens=1)
+        within_s = max(self.limits.timeout_s, WARM_UP_WITHIN_S)
+        self._refused_for(question.prompt)
+        call = asyncio.ensure_future(self._supervisor.call(briefly, question.prompt, within_s))
+        self._warm_up = call
+        await asyncio.wait([call])
+        tokens = None if call.cancelled() else call.result().tokens
+        return tokens.input if tokens else 0
+
+    async def _take_over_from_the_warm_up(self, prompt: Prompt) -> None:
+        """A local server that is reading this prompt's start would read it twice if asked now."""
+        call = self._warm_up
+        if call is None or call.done():
+            return
+        is_local = self.serves_open_models and not self.endpoint.is_https
+        if is_local and prompt.system == self._offered_system:
+            await asyncio.wait([call])
+        else:
+            call.cancel()
+
+    def _is_silent(self, reply: Reply) -> bool:
+        """It said nothing, and not because it refused."""
+        return not (reply.text.strip() or reply.tool_calls) and reply.flaw in ("", self._cut)
+
+    async def _ask_another_way(self, prompt: Prompt, reply: Reply) -> Reply:
+        without: frozenset[str] = frozenset()
+        for feature in [each for each in self.silencers if each not in self._refused]:
+            self._supervisor.account_for(prompt, reply)
+            self._supervisor.begin_another_call()
+            without |= {feature}
+            reply = await self.exchange(prompt, without)
+            if not self._is_silent(reply):
+                return reply
+        self._supervisor.account_for(prompt, reply)
+        if reply.flaw:
+            what = f"thinks until max_tokens ({self.max_tokens}), and never replies"
+            raise self._error(what, "raise max_tokens, or use a model that does not think")
+        raise self._error(
+            "sends only empty replies, with and without a schema",
+            "check the server's chat template and reasoning parser, or use another model",
+        )
+
+    @property
+    def _cut(self) -> str:
+        return f"the reply was cut at max_tokens ({self.max_tokens}): keep it short"
+
+    async def _post(self, path: str, request: Json) -> Response:
+        content = jsontext.dump(request).encode()
+
         async def send() -> Response:
-            return await self.endpoint.send("POST", self.path, content, await self.headers(content))
+            return await self.endpoint.send("POST", path, content, await self.headers(content))
 
         try:
             return await with_retries(send, self.usage)
@@ -161,37 +296,16 @@ class Provider(Brain, ABC):
             ) from None
 
     def _refused_for(self, prompt: Prompt) -> frozenset[str]:
-        if prompt.reply_schema != self._offered_schema:
-            self._offered_schema = prompt.reply_schema
-            self._schema = self.adapt_schema(prompt.reply_schema) if prompt.reply_schema else None
+        schema = prompt.reply_schema
+        if not self.serves_open_models:
+            schema = prompt.stable_schema or schema
+        if schema != self._offered_schema:
+            self._offered_schema = schema
+            self._schema = self.adapt_schema(schema) if schema else None
+        if prompt.system != self._offered_system:  # other tools may have a schema that fits
+            self._offered_system = prompt.system
             self._refused -= {SCHEMA}
         return self._refused
-
-    def _refused_feature(self, response: Response, refused: frozenset[str]) -> str:
-        """The feature to try without. Any other failure is raised."""
-        status, complaint = response.status, response.complaint
-        # A 401 may quote a part of the key, which masking would miss.
-        what = f"answered {status}" + ("" if status == 401 else f" ({complaint})")
-        if status != 429 and re.search(_CONTEXT_REFUSAL, complaint, re.IGNORECASE):
-            advice = (
-                "the model's context is too small; lower token_budget, or raise the context size"
-            )
-            raise ContextError(str(self._error(what, advice)))
-        if status in (400, 403, 422):
-            for feature, refusal in self.refusals.items():
-                if feature not in refused and re.search(refusal, complaint, re.IGNORECASE):
-                    return feature
-        error = self._error(what, self.advice(status))
-        raise BusyError(str(error), retry_after_s(response.headers))
-
-    def _go_without(self, refused: frozenset[str]) -> None:
-        if SCHEMA in refused - self._refused:
-            logging.getLogger("plexa_ros").warning(
-                "%s does not accept a schema for its reply, so it is now asked without one",
-                self.identity,
-            )
-        self._refused = refused
-        self.usage.refused_features = tuple(sorted(refused))
 
     def _error(self, what: str, advice: str) -> BrainError:
         return BrainError(f"{self.identity} at {self.endpoint.url} {what}: {advice}")

@@ -63,7 +63,7 @@ class Limits(Section):
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
-    timeout_s: Positive = 30
+    timeout_s: Positive = 120  # a small model on a CPU needs over a minute for its first prompt
     prices: Prices | None = None
     max_calls: int | None = Field(None, ge=1)
     max_cost: Positive | None = None

@@ -69,9 +69,7 @@ class Supervisor:
         try:
             self._check_caps()
             reply = await self._call_within(complete, prompt, within_s)
-            counted = reply.tokens or Tokens(0, 0)
-            self._usage.count(counted)
-            self._charge(counted if counted.input else Tokens(prompt.tokens, len(reply.text) // 2))
+            self.account_for(prompt, reply)
             if time.monotonic() - started > max_age_s:
                 raise BrainError(self._too_slow(max_age_s))
         except BrainError as error:
@@ -84,6 +82,16 @@ class Supervisor:
             raise
         self._failures = 0
         return reply
+
+    def account_for(self, prompt: Prompt, reply: Reply) -> None:
+        counted = reply.tokens or Tokens(0, 0)
+        self._usage.count(counted)
+        self._charge(counted if counted.input else Tokens(prompt.tokens, len(reply.text) // 2))
+
+    def begin_another_call(self) -> None:
+        """For a brain that asks twice for one answer. Raises BrainError at a cap."""
+        self._check_caps()
+        self._usage.calls += 1
 
     async def _ask(self, question: Question, max_age_s: float = math.inf) -> Answer:
         started, timeout_s = time.monotonic(), self._brain.limits.timeout_s
@@ -153,7 +161,7 @@ class Supervisor:
         if is_late or task.cancelled():
             raise BrainError(
                 f"{self._brain.identity} gave no reply within {within_s:g} s: check its server, "
-                "use a smaller model, or raise timeout_s and max_decision_age_s"
+                "use a smaller model, or raise timeout_s"
             )
         outcome = task.result()
         if isinstance(outcome, BrainError):
@@ -161,6 +169,11 @@ class Supervisor:
         return outcome
 
     async def _complete(self, prompt: Prompt) -> object:
+        if prompt.pictures and not self._brain.takes_pictures:
+            raise BrainError(
+                f"{self._brain.identity} takes no images: hand prompt.pictures to your model "
+                "and set `takes_pictures = True` in its class, or remove the camera"
+            )
         complete = self._brain.complete
         if inspect.iscoroutinefunction(complete):
             return await complete(prompt)

@@ -1,7 +1,7 @@
 """Carries the reactor's questions to a language model's thread, and its answers back."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from plexa_ros.brains.base import Brain
@@ -10,7 +10,11 @@ from plexa_ros.core.effects import AskBrain
 from plexa_ros.core.errors import BrainError
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.situation import Answer, Question, Situation
+from plexa_ros.core.world import KnownBody
 from plexa_ros.ros.loop import Loop
+
+_SETTLED_AFTER_S = 1.5  # without a change in the bodies
+_AWAIT_BODIES_S = 30  # for those that the file lists
 
 
 class BrainLink:
@@ -20,9 +24,9 @@ class BrainLink:
         self._reactor = reactor
         self._worker = BrainWorker(brain)
         self._cancel: Callable[[], object] = lambda: None
-        empty = Situation()
-        question = Question(empty, reactor.view.prompt(empty))
-        self._worker.warm_up(question, lambda answer: loop.post(partial(self._warmed_up, answer)))
+        self._started_at = time.monotonic()
+        self._warm_up(Situation())
+        loop.after(_SETTLED_AFTER_S, partial(self._warm_up_if_settled, reactor.view.bodies))
 
     def ask(self, effect: AskBrain) -> None:
         def on_done(answer: Answer | BrainError) -> None:
@@ -35,6 +39,22 @@ class BrainLink:
 
     def close(self) -> None:
         self._worker.close()
+
+    def _warm_up_if_settled(self, before: Mapping[str, KnownBody]) -> None:
+        """Each body that joins changes the prompt and its schema, and there is one warm-up call."""
+        view, now = self._reactor.view, time.monotonic()
+        is_complete = self._reactor.settings.listed_bodies <= view.bodies.keys()
+        awaits_more = not is_complete and now - self._started_at < _AWAIT_BODIES_S
+        if view.bodies is not before or not view.available or awaits_more:
+            self._loop.after(_SETTLED_AFTER_S, partial(self._warm_up_if_settled, view.bodies))
+            return
+        real = view.situation(now)
+        self._warm_up(Situation(catalog=real.catalog, conversation=real.conversation))
+
+    def _warm_up(self, situation: Situation) -> None:
+        question = Question(situation, self._reactor.view.prompt(situation))
+        post = self._loop.post
+        self._worker.warm_up(question, lambda answer: post(partial(self._warmed_up, answer)))
 
     def _warmed_up(self, answer: Answer | BrainError) -> None:
         if isinstance(answer, BrainError):

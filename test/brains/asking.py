@@ -1,11 +1,15 @@
 """A small world, and a brain asked about it as the Space asks."""
 
+import io
 import json
 from concurrent.futures import Future
+from dataclasses import replace
+
+from PIL import Image
 
 from plexa_ros.brains.worker import BrainWorker
 from plexa_ros.core.prompt.aggregator import Aggregator
-from plexa_ros.core.situation import Catalog, Offer, Question, Reading, Situation
+from plexa_ros.core.situation import Catalog, Offer, Picture, Question, Reading, Situation
 from plexa_ros.core.tools.tool import parse_tools
 from test.support.waiting import PATIENCE_S
 
@@ -34,6 +38,16 @@ def catalog(**bodies):
 def question(tools=FAN_TOOLS, goal="Keep the room cool.", token_budget=2000):
     situation = Situation(goal, catalog(fan=tools), {"fan": Reading({"celsius": 31})})
     return Question(situation, Aggregator(token_budget, True).build(situation))
+
+
+def with_prompt(asked, **changes):
+    return replace(asked, prompt=replace(asked.prompt, **changes))
+
+
+def picture(colour):
+    jpeg = io.BytesIO()
+    Image.new("RGB", (64, 48), colour).save(jpeg, "JPEG")
+    return Picture("fan.front", jpeg.getvalue(), 64, 48)
 
 
 class Asker:

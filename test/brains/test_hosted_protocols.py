@@ -11,15 +11,15 @@ from plexa_ros.core.errors import BrainError, ConfigError, Rejection
 from plexa_ros.core.intents import Decision
 from test.brains import strict_servers as strict
 from test.brains.asking import FAN_TOOLS, Asker, ask, question
-from test.brains.strict_servers import KEY, StrictAnthropic, StrictBedrock, StrictOpenAI
+from test.brains.strict_servers import (
+    CLAUDE_ON_AWS,
+    KEY,
+    StrictAnthropic,
+    StrictBedrock,
+    StrictOpenAI,
+)
 from test.support.local_server import LocalServer, Response
 
-CLAUDE_ON_AWS = "arn:aws:bedrock:eu-west-1:123456789012:inference-profile/eu.anthropic.claude-v1:0"
-PROTOCOLS = {
-    "openai": (StrictOpenAI, OpenAIBrain, "gpt"),
-    "anthropic": (StrictAnthropic, AnthropicBrain, "claude"),
-    "bedrock": (StrictBedrock, BedrockBrain, CLAUDE_ON_AWS),
-}
 SPUN = Decision("call", "fan", "spin", {"direction": "left"}, "hot")
 NESTED = {
     "type": "object",
@@ -31,17 +31,6 @@ NESTED = {
     },
     "required": ["joints"],
 }
-
-
-@pytest.fixture(params=PROTOCOLS)
-def hosted(request):
-    make_server, make_brain, model = PROTOCOLS[request.param]
-    if request.param == "bedrock":
-        pytest.importorskip("botocore")
-    with make_server() as server:
-        prices = {"input": 10, "output": 50, "cache_read": 1}
-        with Asker(make_brain(model, base_url=server.url, api_key=KEY, prices=prices)) as asker:
-            yield server, asker
 
 
 def test_a_decision_comes_back_with_its_tokens_and_cost(hosted):
@@ -119,13 +108,13 @@ def test_an_empty_reply_is_counted(hosted):
 
 def test_openai_itself_is_sent_nothing_that_a_reasoning_model_refuses():
     asked = OpenAIBrain("gpt", api_key=KEY).request(question().prompt, None, frozenset())
-    assert asked.keys() == {"model", "messages", "max_completion_tokens"}
+    assert not asked.keys() & {"max_tokens", "temperature", "chat_template_kwargs"}
 
 
 def test_null_for_an_optional_parameter_means_not_given():
     asked = question()
     with StrictOpenAI('{"call": {"fan.spin": {"direction": "left", "speed": null}}}') as server:
-        answer = ask(OpenAIBrain("gpt", base_url=server.url, api_key=KEY), asked)
+        answer = ask(OpenAIBrain("gpt-6", base_url=server.url, api_key=KEY), asked)
     tool = asked.situation.catalog.bodies["fan"].tools["spin"]
     assert tool.check(answer.decision.parameters) == {"direction": "left"}
 
@@ -155,15 +144,15 @@ def test_other_shapes_of_an_openai_reply(message, outcome):
     assert server.requests[0].json["max_tokens"] > 0
 
 
-def test_anthropic_caches_all_that_stays_the_same():
+def test_anthropic_gets_the_whole_prompt_in_order():
     asked = question()
     with StrictAnthropic() as server:
         ask(AnthropicBrain("claude", base_url=f"{server.url}/v1/", api_key=KEY), asked)
     sent = server.requests[0].json
-    blocks = sent["system"] + [message["content"][0] for message in sent["messages"]]
+    contents = [sent["system"], *(message["content"] for message in sent["messages"])]
     examples = [text for pair in asked.prompt.examples for text in pair]
-    assert [b["text"] for b in blocks] == [asked.prompt.system, *examples, asked.prompt.user]
-    assert [block for block in blocks if "cache_control" in block] == [blocks[-2]]
+    texts = ["".join(block["text"] for block in content) for content in contents]
+    assert texts == [asked.prompt.system, *examples, asked.prompt.user]
 
 
 def test_a_schema_that_is_too_complex_is_dropped_until_the_tools_change(caplog):
@@ -177,7 +166,7 @@ def test_a_schema_that_is_too_complex_is_dropped_until_the_tools_change(caplog):
         assert asker.brain.stats()["refused_features"] == ("reply_schema",)
         assert caplog.text.count("does not accept a schema for its reply") == 1
         asker.ask()
-    assert "output_config" in server.requests[-1].json
+    assert "format" in server.requests[-1].json["output_config"]
 
 
 class TestBedrock:
@@ -214,7 +203,7 @@ class TestBedrock:
     def test_a_model_with_no_cache_or_schema_still_decides(self, server):
         with Asker(BedrockBrain("meta.llama", base_url=server.url, api_key=KEY)) as asker:
             assert [asker.ask().decision for _ in range(2)] == [SPUN, SPUN]
-        assert len(server.refusals) == 2
+        assert len(server.refusals) == 3
 
     def test_the_region_picks_the_host(self, monkeypatch):
         monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", KEY)

@@ -6,7 +6,7 @@ from plexa_ros.brains.anthropic import AnthropicBrain
 from plexa_ros.brains.ollama import OllamaBrain
 from plexa_ros.brains.openai import OpenAIBrain
 from plexa_ros.core.intents import Decision
-from test.brains.asking import Asker, ask, question
+from test.brains.asking import Asker, ask, picture, question, with_prompt
 
 pytestmark = pytest.mark.timeout(300)
 
@@ -50,3 +50,9 @@ def test_a_prompt_past_the_context_is_an_error_and_never_cut_in_silence(server):
     tools = {f"t{n}": {"description": " ".join(map(str, range(n, n + 20)))} for n in range(90)}
     brain = OllamaBrain(**server, options={"num_ctx": 4096})
     assert "context is too small" in str(ask(brain, question(tools, token_budget=20_000)))
+
+
+@pytest.mark.parametrize("kind", [OllamaBrain, OpenAIBrain, AnthropicBrain])
+def test_a_text_model_is_not_left_to_make_up_a_picture(kind, server):
+    error = ask(kind(**server), with_prompt(question(), pictures=[picture("red")]))
+    assert "takes no images: a camera needs" in str(error)

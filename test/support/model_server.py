@@ -54,6 +54,7 @@ class ModelServer(LocalServer):
     def __init__(self, *replies, default=WAIT, port=0):
         self.replies = deque(replies)
         self.default = default
+        self.capabilities = ["completion", "vision"]
         self.questions = []  # the requests
         super().__init__(port=port)
 
@@ -67,6 +68,8 @@ class ModelServer(LocalServer):
 
     def respond(self, request):
         asked = request.json
+        if request.path == "/api/show":
+            return Response({"capabilities": self.capabilities})
         if not asked["messages"] or asked.get("options", {}).get("num_predict") == 1:
             return chat("{", done_reason="length")
         reply = self.replies.popleft() if self.replies else self.default
