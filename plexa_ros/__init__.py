@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from plexa_ros.core.intents import Intent as Intent
     from plexa_ros.memory.memory import Memory as Memory
     from plexa_ros.space.python_space import Space as Space
+    from plexa_ros.spacefile.masks import read_mask as read_mask
 
 # Imported at first use: a node that needs only plexa_ros.msg pays for none of them.
 _HOMES = {
@@ -49,6 +50,7 @@ _HOMES = {
     "Space": "space.python_space",
     "ToolError": "bodies.outcomes",
     "Veto": "bodies.outcomes",
+    "read_mask": "spacefile.masks",
     "reflex": "bodies.decorators",
     "tool": "bodies.decorators",
 }

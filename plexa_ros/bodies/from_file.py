@@ -42,7 +42,7 @@ def declared_body(file: SpaceFile, name: str, spec: DeclaredBodySpec) -> "Declar
     from plexa_ros.bodies.declared.body import DeclaredBody  # NumPy and actions, likewise
 
     body = DeclaredBody(name, spec, {field: file.max_age_s(name, field) for field in spec.state})
-    check_own_conditions(spec, typed_state_shapes(spec))
+    check_own_conditions(spec, typed_state_shapes(spec), file.site, name)
     return body
 
 

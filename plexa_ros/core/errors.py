@@ -1,7 +1,7 @@
 """Every error that plexa_ros raises on purpose."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from plexa_ros.core.intents import Reason
 
@@ -19,6 +19,14 @@ class ConfigError(PlexaError, ValueError):
     def __str__(self) -> str:
         """A slip can put a URL where a key, a name or a path belongs, and those are quoted."""
         return _PASSWORD.sub("***", super().__str__())
+
+
+class MisplacedError(ConfigError):
+    """A fault at a key further in than the section that found it."""
+
+    def __init__(self, location: Sequence[str | int], cause: str) -> None:
+        super().__init__(cause)
+        self.location = tuple(location)
 
 
 class DataError(PlexaError, ValueError):

@@ -3,10 +3,17 @@
 import math
 from typing import NamedTuple
 
-from plexa_ros.core.errors import DataError
+from plexa_ros.core.errors import ConfigError, DataError
 from plexa_ros.core.text import did_you_mean
 
 MAX_FRAMES = 10_000
+
+
+def checked_frame_name(name: str) -> str:
+    name = name.removeprefix("/")  # as TF does
+    if not 0 < len(name) <= 200 or not name.isprintable():
+        raise ConfigError(f"{name!r} is not a valid frame name; write a name such as base_link")
+    return name
 
 
 class Transform(NamedTuple):

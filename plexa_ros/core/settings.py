@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
-    ConfigDict,
     Field,
     PrivateAttr,
     ValidationError,
@@ -16,11 +16,15 @@ from pydantic import (
 )
 
 from plexa_ros.core.conditions.condition import Condition
-from plexa_ros.core.conditions.flaws import refuse_flaws
+from plexa_ros.core.conditions.flaws import refuse_flaws, site_flaws
 from plexa_ros.core.conditions.foregone import refuse_foregone
-from plexa_ros.core.conditions.shapes import Shape
-from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.conditions.shapes import ANYTHING, Shape, record
+from plexa_ros.core.errors import ConfigError, MisplacedError
 from plexa_ros.core.names import checked_body_name
+from plexa_ros.core.places.site import DEFAULT_FRAME, NO_SITE, Site
+from plexa_ros.core.places.specs import FrameName, Places, Zones, site_of
+from plexa_ros.core.section import Section as Section
+from plexa_ros.core.section import parts_of
 
 MAX_GOAL_CHARS = 4000
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -68,19 +72,6 @@ BodyName = Annotated[str, AfterValidator(checked_body_name)]
 ToolPattern = Annotated[str, AfterValidator(_checked_tool_pattern)]
 StateField = Annotated[str, AfterValidator(_checked_state_field)]
 Positive = Annotated[float, Field(gt=0)]
-
-
-class Section(BaseModel):
-    """A part of a space file. An unknown key is an error, so that a typo is never ignored."""
-
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        populate_by_name=True,
-        coerce_numbers_to_str=True,
-        defer_build=True,
-    )
 
 
 class ToolRule(Section):
@@ -162,6 +153,10 @@ class Settings(Section):
     safety: tuple[SafetyRule, ...] = ()
     approval: tuple[ApprovalRule, ...] = ()
     links: tuple[Link, ...] = ()
+    global_frame: FrameName = DEFAULT_FRAME
+    places: Places = {}
+    zones: Zones = {}
+    _site: Site = PrivateAttr(NO_SITE)
     _listed_bodies: frozenset[str] = PrivateAttr(frozenset())
     _state_shapes: Mapping[str, Mapping[str, Shape]] = PrivateAttr(default_factory=dict)
 
@@ -179,6 +174,22 @@ class Settings(Section):
         """By body and field, for the bodies that declare their state."""
         return self._state_shapes
 
+    @property
+    def site(self) -> Site:
+        return self._site
+
+    def _whole_site(self) -> Site:
+        return site_of(self.global_frame, self.places, self.zones)
+
+    @model_validator(mode="after")
+    def _conditions_fit_the_site(self) -> "Settings":
+        self._site = site = self._whole_site()
+        shapes = {body: record(fields) for body, fields in self.state_shapes.items()}
+        for location, condition in parts_of(self, Condition):
+            for flaw in site_flaws(condition, lambda body: shapes.get(body, ANYTHING), site):
+                raise MisplacedError(location, flaw.text)
+        return self
+
     def listing(self, bodies: Iterable[str]) -> "Settings":
         """A copy with these as its listed bodies."""
         copy = self.model_copy()
@@ -193,6 +204,7 @@ class Settings(Section):
         kept = {name: getattr(self, name) for name in Settings.model_fields}
         copy = checked(Settings, kept | values)
         copy._listed_bodies, copy._state_shapes = self.listed_bodies, self.state_shapes
+        copy._site = replace(copy.site, state_frames=self.site.state_frames, tools=self.site.tools)
         return copy
 
 
@@ -203,5 +215,6 @@ def checked(kind: type[_Model], values: Any) -> _Model:
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
-        key = ".".join(map(str, first["loc"]))
+        further_in = getattr(first.get("ctx", {}).get("error"), "location", ())
+        key = ".".join(map(str, (*first["loc"], *further_in)))
         raise ConfigError(f"{key}: {cause}" if key else cause) from None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from plexa_ros.core.conditions.shapes import Shape
+from plexa_ros.core.places.site import Site
 from plexa_ros.core.spelling import resembles
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
@@ -18,12 +19,14 @@ def declared_state(bodies: Mapping[str, object]) -> dict[str, dict[str, Shape]]:
     }
 
 
-def check_safeguards(bodies: Mapping[str, object], field_max_age_s: Mapping[str, float]) -> None:
+def check_safeguards(
+    bodies: Mapping[str, object], field_max_age_s: Mapping[str, float], site: Site
+) -> None:
     declared = declared_state(bodies)
     for name, spec in bodies.items():
         try:
             if isinstance(spec, DeclaredBodySpec):
-                check_own_conditions(spec, declared[name])
+                check_own_conditions(spec, declared[name], site, name)
         except MisplacedError as error:
             raise MisplacedError(("bodies", name, *error.location), str(error)) from None
     for key in field_max_age_s:

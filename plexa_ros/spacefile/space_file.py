@@ -4,17 +4,27 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, PlainValidator, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from plexa_ros.brains.settings import BrainSettings, limits_for
 from plexa_ros.core.conditions.shapes import Shape
 from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.places.site import Site
+from plexa_ros.core.places.specs import place_values
 from plexa_ros.core.settings import BodyName, Section, Settings
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.urls import refuse_password
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
+from plexa_ros.spacefile.geography import with_bodies, with_masks_read, with_places_offered
 from plexa_ros.spacefile.http_body import HttpBodySpec
 from plexa_ros.spacefile.safeguards import check_safeguards, declared_state
 from plexa_ros.spacefile.validation import checked_document
@@ -90,8 +100,25 @@ class SpaceFile(Settings):
         """An empty `allowed_tools` is not skipped: it could mean all tools, or none."""
         if not isinstance(given, dict):
             return given
-        optional = ("goal", "safety", "approval", "links", "bodies", "field_max_age_s")
+        optional: tuple[str, ...] = (
+            "goal",
+            "safety",
+            "approval",
+            "links",
+            "bodies",
+            "field_max_age_s",
+        )
+        optional += ("places", "zones")
         return {key: v for key, v in given.items() if v is not None or key not in optional}
+
+    @field_validator("bodies", mode="before")
+    @classmethod
+    def _offers_the_places(cls, given: Any, info: ValidationInfo) -> Any:
+        places, frame = info.data.get("places", {}), info.data.get("global_frame", "")
+        return with_places_offered(given, place_values(places, frame))
+
+    def _whole_site(self) -> Site:
+        return with_bodies(super()._whole_site(), self.bodies)
 
     @model_validator(mode="after")
     def _events_watch_their_own_body(self) -> "SpaceFile":
@@ -106,7 +133,7 @@ class SpaceFile(Settings):
 
     @model_validator(mode="after")
     def _safeguards_can_work(self) -> "SpaceFile":
-        check_safeguards(self.bodies, self.field_max_age_s)
+        check_safeguards(self.bodies, self.field_max_age_s, self.site)
         return self
 
     def max_age_s(self, body: str, field: str) -> float:
@@ -133,7 +160,11 @@ def load_space_file(
     def where(location: Location) -> str:
         return f"{overridden[location]}:=" if location in overridden else document.where(location)
 
-    loaded = checked_document(document, _overridden(document.data, given), SpaceFile, where)
+    try:
+        data = with_masks_read(document.data, document.path.absolute().parent)
+    except MisplacedError as error:
+        raise ConfigError(f"{where(error.location)}: {error}") from None
+    loaded = checked_document(document, _overridden(data, given), SpaceFile, where)
     loaded._document = document
     return loaded.model_copy(
         update={
@@ -148,6 +179,7 @@ def load_space_file(
 def _overridden(data: Any, overrides: dict[str, Any]) -> Any:
     fields = SpaceFile.model_fields.items()
     scalars = [name for name, field in fields if field.annotation in (str, int, float, bool)]
+    scalars.remove("global_frame")  # it belongs with the numbers in the file
     known = [*scalars, *_BRAIN_OVERRIDES]
     for name in overrides.keys() - known:
         hint = did_you_mean(name, known) or f"; you can set {', '.join(known)}"

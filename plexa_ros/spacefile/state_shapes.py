@@ -12,6 +12,7 @@ from plexa_ros.core.conditions.shapes import (
     record,
 )
 from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.places.site import Site
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec, StateSpec
 from plexa_ros.spacefile.value_types import MisplacedError
 
@@ -21,7 +22,9 @@ def state_shapes(spec: DeclaredBodySpec) -> dict[str, Shape]:
     return {name: reduced_shape(source) or ANYTHING for name, source in spec.state.items()}
 
 
-def check_own_conditions(spec: DeclaredBodySpec, shapes: dict[str, Shape]) -> None:
+def check_own_conditions(
+    spec: DeclaredBodySpec, shapes: dict[str, Shape], site: Site, body: str
+) -> None:
     """Refuses an event that can never be raised, and a requirement that can never fail."""
     state = record(shapes)
     verdicts = [
@@ -34,7 +37,7 @@ def check_own_conditions(spec: DeclaredBodySpec, shapes: dict[str, Shape]) -> No
         tool = spec.tools[str(location[1])] if location[0] == "tools" else None
         args = of_schema(tool.parameter_schema) if tool else ANYTHING
         try:
-            refuse_flaws(condition, args, lambda _: state)
+            refuse_flaws(condition, args, lambda _: state, site.for_tool(f"{body}.{location[1]}"))
             if not isinstance(condition, ResultCondition):  # `success_when: true` has a use
                 refuse_foregone(condition, harmless=tool is not None)
         except ConfigError as error:

@@ -1,12 +1,12 @@
 """The kinds of value that several sections share: names, ROS types and placeholders."""
 
 import re
-from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator
 
 from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.errors import MisplacedError as MisplacedError
 
 Location = tuple[str | int, ...]
 
@@ -14,14 +14,6 @@ _TOKEN = r"[A-Za-z_][A-Za-z0-9_]*"
 _ROS_NAME = re.compile(rf"(?!.*__)(~?/)?{_TOKEN}(/{_TOKEN})*")
 _PLACEHOLDER = re.compile(rf"\$({_TOKEN})((?:\.\w+)*)")
 JSON_KEY = "$json"
-
-
-class MisplacedError(ConfigError):
-    """A fault at a key further in than the section that found it."""
-
-    def __init__(self, location: Sequence[str | int], cause: str) -> None:
-        super().__init__(cause)
-        self.location = tuple(location)
 
 
 class Placeholder(NamedTuple):

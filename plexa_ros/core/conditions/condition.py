@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 from pydantic_core import core_schema
 
-from plexa_ros.core.conditions.evaluator import Scope as Scope
-from plexa_ros.core.conditions.evaluator import UndecidedError, truth_evaluator, value_evaluator
-from plexa_ros.core.conditions.parser import Known, Parser, Reference
+from plexa_ros.core.conditions.evaluator import truth_evaluator, value_evaluator
+from plexa_ros.core.conditions.parser import Known, Parser, Reference, ZoneNames
+from plexa_ros.core.conditions.scope import Scope as Scope
+from plexa_ros.core.conditions.scope import UndecidedError
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import printable
 
@@ -26,7 +27,7 @@ class Unknown:
 class Condition:
     """Parsed and vetted once. `paths`, `args`, `state` and `events` name what it reads."""
 
-    roots: ClassVar[tuple[str, ...]] = ("args", "state", "events", "goal")
+    roots: ClassVar[tuple[str, ...]] = ("args", "state", "events", "goal", "places", "zones")
 
     def __init__(self, text: str) -> None:
         parsed = Parser(text, self.roots)
@@ -105,7 +106,7 @@ def constant_value(node: ast.expr) -> Any:
     """The value of a part of a condition that reads nothing, or None."""
     if isinstance(node, ast.Constant):
         return node.value
-    if any(isinstance(inner, (Reference, Known)) for inner in ast.walk(node)):
+    if any(isinstance(inner, (Reference, Known, ZoneNames)) for inner in ast.walk(node)):
         return None
     try:
         return value_evaluator(node)(Scope())

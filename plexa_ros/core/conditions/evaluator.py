@@ -5,57 +5,28 @@ condition is bounded too.
 """
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from plexa_ros.core.conditions.locating import holder, spatial_arguments
 from plexa_ros.core.conditions.operations import FUNCTIONS, OPERATORS, item, truth
-from plexa_ros.core.conditions.parser import Known, Reference
-from plexa_ros.core.events import Event
-from plexa_ros.core.situation import Reading
-
-
-@dataclass(slots=True)
-class Scope:
-    """What a condition may look at."""
-
-    args: Mapping[str, Any] = field(default_factory=dict)
-    state: Mapping[str, Reading] = field(default_factory=dict)
-    events: Sequence[Event] = ()
-    goal: str = ""
-    result: Mapping[str, Any] = field(default_factory=dict)
-
-
-Evaluator = Callable[[Scope], Any]
-
-
-class UndecidedError(Exception):
-    """Carries the node that has no value, and the cause. Only `and`, `or` and `known` catch it."""
+from plexa_ros.core.conditions.parser import Known, Reference, holder_length
+from plexa_ros.core.conditions.points import SPATIAL
+from plexa_ros.core.conditions.scope import Evaluator as Evaluator
+from plexa_ros.core.conditions.scope import Scope as Scope
+from plexa_ros.core.conditions.scope import UndecidedError as UndecidedError
+from plexa_ros.core.conditions.scope import blaming
 
 
 def truth_evaluator(node: ast.expr) -> Callable[[Scope], bool]:
     compute = _computation(node)
-    return _blaming(node, lambda scope: truth(compute(scope)))
+    return blaming(node, lambda scope: truth(compute(scope)))
 
 
 def value_evaluator(node: ast.expr) -> Evaluator:
     if isinstance(node, ast.Constant):
         return _computation(node)
-    return _blaming(node, _computation(node))
-
-
-def _blaming(node: ast.expr, compute: Evaluator) -> Evaluator:
-    """An error makes the value unknown, and names the innermost node as the cause."""
-
-    def evaluate(scope: Scope) -> Any:
-        try:
-            return compute(scope)
-        except LookupError:
-            raise UndecidedError(node, " is missing") from None
-        except (TypeError, ValueError, ArithmeticError) as error:
-            raise UndecidedError(node, f": {error}") from None
-
-    return evaluate
+    return blaming(node, _computation(node))
 
 
 def _computation(node: ast.expr) -> Evaluator:
@@ -74,6 +45,8 @@ def _computation(node: ast.expr) -> Evaluator:
             return _applied(OPERATORS[type(node.op)], [node.operand])
         case ast.BinOp():
             return _applied(OPERATORS[type(node.op)], [node.left, node.right])
+        case ast.Call(func=ast.Name(id=name)) if name in SPATIAL:
+            return _called(SPATIAL[name].apply, spatial_arguments(node, name, value_evaluator))
         case ast.Call(func=ast.Name(id=name)):
             return _applied(FUNCTIONS[name], node.args)
         case ast.List():
@@ -88,7 +61,11 @@ def _computation(node: ast.expr) -> Evaluator:
 
 
 def _applied(function: Callable[..., Any], arguments: Sequence[ast.expr]) -> Evaluator:
-    match [value_evaluator(argument) for argument in arguments]:
+    return _called(function, [value_evaluator(argument) for argument in arguments])
+
+
+def _called(function: Callable[..., Any], arguments: list[Evaluator]) -> Evaluator:
+    match arguments:
         case [only]:
             return lambda scope: function(only(scope))
         case several:
@@ -153,18 +130,21 @@ def _reference(node: Reference) -> Evaluator:
     if root == "events":
         body, kind = path
         return lambda scope: sum(e.count for e in scope.events if e.type == kind and e.body == body)
-    body = path.pop(0) if root == "state" else None
-    name, *keys = path
+    whole, start = node.path, holder_length(root)
+    body, name = path[0] if root == "state" else None, whole[start]
+    steps = [(whole[depth], whole[:depth]) for depth in range(start + 1, len(whole))]
 
     def read(scope: Scope) -> Any:
         if body is None:
-            value = (scope.args if root == "args" else scope.result)[name]
+            value = holder(scope, whole)[name]
         else:
             reading = scope.state[body]
             if name in reading.stale:
                 raise UndecidedError(node, " is stale")
             value = reading.values[name]
-        for key in keys:
+        for key, walked in steps:
+            if type(value) is str:  # a named value has its fields
+                value = scope.site.named_values(walked)[value]
             value = item(value, key)
         return _usable(node, value)
 

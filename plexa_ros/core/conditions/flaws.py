@@ -7,9 +7,26 @@ from typing import Any, NamedTuple
 
 from plexa_ros.core.conditions.condition import Condition, constant_value
 from plexa_ros.core.conditions.operations import OVER_LISTS
-from plexa_ros.core.conditions.parser import Known, Reference
-from plexa_ros.core.conditions.shapes import ANYTHING, BOOLEAN, LIST, NUMBER, TEXT, Shape, exactly
+from plexa_ros.core.conditions.parser import Known, Reference, ZoneNames
+from plexa_ros.core.conditions.point_flaws import (
+    fields_of_named,
+    frames_of,
+    missing_names,
+    why_no_point,
+)
+from plexa_ros.core.conditions.points import METRES, POINT, SPATIAL
+from plexa_ros.core.conditions.shapes import (
+    ANYTHING,
+    BOOLEAN,
+    LIST,
+    NUMBER,
+    TEXT,
+    Shape,
+    exactly,
+    record,
+)
 from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.places.site import Site, Unframed
 from plexa_ros.core.spelling import is_misspelling, resembles
 from plexa_ros.core.text import did_you_mean, printable
 
@@ -40,9 +57,10 @@ def find_flaws(
     args: Shape = ANYTHING,
     state: Callable[[str], Shape] = lambda _: ANYTHING,
     tool: str = "the tool",
+    site: Site | None = None,
 ) -> list[Flaw]:
-    """`state` gives the shape of one body's state."""
-    finder = _FlawFinder(condition, args, state, tool)
+    """`state` gives the shape of one body's state. With no `site`, any place or zone may exist."""
+    finder = _FlawFinder(condition, args, state, tool, site)
     finder.expect(condition.tree, BOOLEAN.kinds)
     return finder.flaws
 
@@ -51,20 +69,36 @@ def refuse_flaws(
     condition: Condition,
     args: Shape = ANYTHING,
     state: Callable[[str], Shape] = lambda _: ANYTHING,
+    site: Site | None = None,
 ) -> None:
-    for flaw in find_flaws(condition, args, state):
+    for flaw in find_flaws(condition, args, state, site=site):
         raise ConfigError(flaw.text)
+
+
+def site_flaws(condition: Condition, state: Callable[[str], Shape], site: Site) -> list[Flaw]:
+    """Those that only the places, the zones and the frames show."""
+    flaws = find_flaws(condition, state=state, site=site)
+    others = flaws and find_flaws(condition, state=state)
+    return [flaw for flaw in flaws if flaw not in others]
 
 
 class _FlawFinder:
     def __init__(
-        self, condition: Condition, args: Shape, state: Callable[[str], Shape], tool: str
+        self,
+        condition: Condition,
+        args: Shape,
+        state: Callable[[str], Shape],
+        tool: str,
+        site: Site | None = None,
     ) -> None:
         self.flaws: list[Flaw] = []
         self._condition = condition
         self._args = args
         self._state = state
         self._tool = tool
+        self._site = site
+        for node, text in missing_names(condition, site) if site else ():
+            self._add(text, (node,), True, is_typo=True)
 
     def expect(self, node: ast.expr, kinds: frozenset[str]) -> Shape:
         shape = self._shape(node)
@@ -101,6 +135,8 @@ class _FlawFinder:
                 return shape if number is None else exactly(number)
             case ast.BinOp(left=left, right=right):
                 return self._operation([left, right], NUMBER)
+            case ast.Call(func=ast.Name(id=name)) if name in SPATIAL:
+                return self._spatial(node, name)[0]
             case ast.Call(func=ast.Name(id=name), args=arguments):
                 return self._call(name, arguments)
             case ast.List(elts=elements):
@@ -135,16 +171,56 @@ class _FlawFinder:
             return NUMBER
         return self._operation(arguments, NUMBER)
 
+    def _spatial(self, call: ast.Call, name: str) -> tuple[Shape, frozenset[str | Unframed]]:
+        """Its shape, and the frames that its arguments are sure to have."""
+        frames: dict[str | Unframed, ast.expr] = {}
+        for node, role in zip(call.args, SPATIAL[name].takes, strict=True):
+            if role == METRES:
+                self.expect(node, NUMBER.kinds)
+            else:
+                frames = dict.fromkeys(self._frames(node), node) | frames
+        for frame, node in frames.items():
+            if isinstance(frame, Unframed):
+                self._add(f"{self._quoted(node)}: {frame.why}", (node,), True)
+        named = sorted(frame for frame in frames if isinstance(frame, str))
+        if len(named) > 1:
+            sides = (f"{self._quoted(frames[f])} is in the frame {f!r}" for f in named[:2])
+            self._add(", but ".join(sides), (call,), True)
+        shape = {METRES: NUMBER, POINT: ANYTHING}.get(SPATIAL[name].gives, BOOLEAN)
+        return shape, frozenset(named)
+
+    def _frames(self, node: ast.expr) -> frozenset[str | Unframed]:
+        """Of a zone, or of what must be a point."""
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "ahead":
+            return self._spatial(node, "ahead")[1]
+        shape = ANYTHING if isinstance(node, ZoneNames) else self._shape(node)
+        if isinstance(node, ast.List):
+            self._operation(node.elts, NUMBER)
+        if why := why_no_point(node, shape, self._site):
+            self._add(f"{self._quoted(node)} {why}", (node,), not shape.is_observed)
+            return frozenset()
+        return frames_of(node, shape, self._site) if self._site else frozenset()
+
+    def _named_value(self, path: tuple[Any, ...], text: Shape) -> Shape:
+        """What a text has inside it, since it may be the name of a value."""
+        if self._site is None:
+            return ANYTHING
+        return fields_of_named(self._site.named_values(path).values()) or text
+
     def _reference(self, node: Reference) -> Shape:
         match node.path:
             case ("args", *steps):
                 shape, lack = self._args, f"{self._tool} has no argument"
             case ("state", body, *steps):
                 shape, lack = self._state(body), f"{body} has no state"
+            case ("places", name, *steps) if self._site and name in self._site.places:
+                shape, lack = record(self._site.places[name]), f"the place {name} has no"
             case (root, *_):
                 return {"events": NUMBER, "goal": TEXT}.get(root, ANYTHING)
         first = len(node.path) - len(steps) + 1
         for depth, key in enumerate(steps, first):
+            if shape.kinds == TEXT.kinds:
+                shape = self._named_value(node.path[: depth - 1], shape)
             shape = self._inside(shape, key, node, lack, is_nested=depth > first)
             lack = f"`{'.'.join(map(str, node.path[:depth]))}` has no"
         return shape

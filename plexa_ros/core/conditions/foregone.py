@@ -18,7 +18,7 @@ from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import printable
 
 _MOST_COMBINATIONS = 256
-_NEVER_NEGATIVE = ("abs(", "len(", "hypot(", "sqrt(")
+_NEVER_NEGATIVE = ("abs(", "len(", "hypot(", "sqrt(", "distance(")
 _EITHER = frozenset({True, False})
 
 

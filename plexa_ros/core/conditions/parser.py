@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any, NoReturn
 
 from plexa_ros.core.conditions.operations import ARGUMENT_COUNTS, FUNCTIONS, OPERATORS
+from plexa_ros.core.conditions.points import EITHER, METRES, POINT, SPATIAL, ZONE
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.text import did_you_mean, printable
 
@@ -19,8 +20,10 @@ _ROOTS = {
     "events": "events.BODY.TYPE",
     "goal": "goal",
     "result": "result.FIELD",
+    "places": "places.NAME",
+    "zones": "zones.NAME",
 }
-_TRUTH_FUNCTIONS = ("known", "all", "any")
+_TRUTH_FUNCTIONS = ("known", "all", "any", *(n for n, f in SPATIAL.items() if f.gives == "boolean"))
 
 
 class Reference(ast.expr):
@@ -32,7 +35,19 @@ class Reference(ast.expr):
 class Known(ast.expr):
     """`known(value)`, the one function that sees an unknown value."""
 
+    _fields = ("value",)
     value: ast.expr
+
+
+class ZoneNames(ast.expr):
+    """`zones.stairs`, a list of such names, or `zones`, which names none and stands for all."""
+
+    names: tuple[str, ...]
+
+
+def holder_length(root: str) -> int:
+    """How many steps of a path lead to the mapping of named values, as `state.base` does."""
+    return 2 if root == "state" else 1
 
 
 class Parser:
@@ -124,10 +139,13 @@ class Parser:
         return [self._vet(node, depth) for node in nodes]
 
     def _call(self, node: ast.Call, name: str, depth: int) -> ast.expr:
+        if name in SPATIAL:
+            if SPATIAL[name].gives == POINT:
+                self._refuse(f"{self._text(node)} is a point: pass it to a function such as inside")
+            return self._spatial(node, name, depth)
         if name != "known" and name not in FUNCTIONS:
-            self._refuse(
-                f"there is no function {name!r}{did_you_mean(name, [*FUNCTIONS, 'known'])}"
-            )
+            hint = did_you_mean(name, [*FUNCTIONS, *SPATIAL, "known"])
+            self._refuse(f"there is no function {name!r}{hint}")
         least, most = ARGUMENT_COUNTS.get(name, (1, 1))
         if not least <= len(node.args) <= most:
             self._refuse(f"the function {name} cannot take {len(node.args)} arguments")
@@ -140,22 +158,53 @@ class Parser:
         known.value = node.args[0]
         return ast.copy_location(known, node)
 
+    def _spatial(self, node: ast.Call, name: str, depth: int) -> ast.expr:
+        roles = SPATIAL[name].takes
+        usage = f"write {name}({', '.join(roles)})"
+        if len(node.args) != len(roles):
+            self._refuse(f"the function {name} cannot take {len(node.args)} arguments: {usage}")
+        for index, (argument, role) in enumerate(zip(node.args, roles, strict=True)):
+            zones = self._zones(argument) if role in (ZONE, EITHER) else None
+            if role == ZONE and not zones:
+                self._refuse(f"{self._text(argument)} is not a zone such as zones.NAME: {usage}")
+            vet = self._vet if role == METRES else self._point
+            node.args[index] = zones or vet(argument, depth)
+        if all(isinstance(argument, ZoneNames) for argument in node.args):
+            self._refuse(f"{self._text(node)} needs a point, and not two zones")
+        return node
+
+    def _zones(self, node: ast.expr) -> ZoneNames | None:
+        is_list = isinstance(node, (ast.List, ast.Tuple, ast.Set))
+        paths = [_constant_path(each) for each in getattr(node, "elts", [node])]
+        is_all = not is_list and paths == [("zones",)]
+        are_names = paths and all(len(path) == 2 and path[0] == "zones" for path in paths)
+        if "zones" not in self._roots or not (is_all or are_names):
+            return None
+        zones = ZoneNames()
+        zones.names = () if is_all else tuple(str(path[1]) for path in paths)
+        return ast.copy_location(zones, node)
+
+    def _point(self, node: ast.expr, depth: int) -> ast.expr:
+        """Only here may `args`, `result` or a body's state stand alone, for its x and y."""
+        match node, _constant_path(node):
+            case ast.Call(func=ast.Name(id="ahead"), keywords=[]) as call, _ if depth <= MAX_DEPTH:
+                return self._spatial(call, "ahead", depth + 1)
+            case _, (("args" | "result",) | ("state", str())) as path:
+                whole = self._reference(node, (*path, "x"))
+                self.paths.append((*path, "y"))
+                whole.path = tuple(path)
+                return ast.copy_location(whole, node)
+            case ast.List(elts=elements) | ast.Tuple(elts=elements), _ if len(elements) not in (
+                2,
+                3,
+            ):
+                self._refuse(f"{self._text(node)} is not a point: write [x, y]")
+        return self._vet(node, depth)
+
     def _access(self, node: ast.expr, depth: int) -> ast.expr:
         """Constant steps from a root make one Reference; any other step is a Subscript."""
-        path: list[Any] = []
-        base = node
-        while True:
-            match base:
-                case (
-                    ast.Attribute(value=inner, attr=key)
-                    | ast.Subscript(value=inner, slice=ast.Constant(value=str() | int() as key))
-                ):
-                    path.insert(0, key)
-                    base = inner
-                case ast.Name(id=root):
-                    return self._reference(node, (root, *path))
-                case _:
-                    break
+        if path := _constant_path(node):
+            return self._reference(node, path)
         assert isinstance(node, (ast.Attribute, ast.Subscript))
         step = ast.Constant(node.attr) if isinstance(node, ast.Attribute) else node.slice
         return ast.Subscript(self._vet(node.value, depth), self._vet(step, depth), ast.Load())
@@ -166,6 +215,11 @@ class Parser:
             hint = did_you_mean(root, [*self._roots, *_CONSTANTS])
             forms = ", ".join(_ROOTS[name] for name in self._roots)
             self._refuse(f"unknown name {root!r}{hint or f': use {forms}, or quote it as text'}")
+        if root == "zones":
+            self._refuse(
+                f"{self._text(node)} can stand only where a function takes a zone, as in "
+                "inside(args, zones.NAME)"
+            )
         length = _ROOTS[root].count(".") + 1
         if (
             len(path) < length
@@ -177,3 +231,20 @@ class Parser:
         reference.path = path
         self.paths.append(path)
         return reference
+
+
+def _constant_path(node: ast.expr) -> tuple[Any, ...]:
+    """A name and the constant steps from it, or nothing."""
+    path: list[Any] = []
+    while True:
+        match node:
+            case (
+                ast.Attribute(value=inner, attr=key)
+                | ast.Subscript(value=inner, slice=ast.Constant(value=str() | int() as key))
+            ):
+                path.insert(0, key)
+                node = inner
+            case ast.Name(id=root):
+                return (root, *path)
+            case _:
+                return ()

@@ -53,7 +53,9 @@ class Vetting:
         if tool is None or condition is None:
             return []
         state = partial(self._state_shape, {})
-        return find_flaws(condition, of_schema(tool.schema), state, ".".join(address))
+        name = ".".join(address)
+        site = self._settings.site.for_tool(name)
+        return find_flaws(condition, of_schema(tool.schema), state, name, site)
 
     def suspects(self, rule: ToolRule) -> Iterator[Address]:
         """The covered tools on which the rule may be faulty. A fleet has few kinds of tool."""
@@ -96,7 +98,8 @@ class Vetting:
         return next((f.text for f in self.live_flaws(condition, state) if f.is_typo), "")
 
     def live_flaws(self, condition: Condition, state: States) -> list[Flaw]:
-        return find_flaws(condition, state=partial(self._state_shape, state))
+        shapes = partial(self._state_shape, state)
+        return find_flaws(condition, state=shapes, site=self._settings.site)
 
     def fields(self, body: str, state: States) -> Collection[str]:
         """Nothing where they are not known yet."""
@@ -126,7 +129,8 @@ class Vetting:
     def _kind_of(self, address: Address) -> str:
         if address not in self._kinds:
             tool = self.bodies[address[0]].tools.get(address[1])
-            self._kinds[address] = repr(tool and tool.schema)
+            terms = self._settings.site.tools.get(".".join(address))
+            self._kinds[address] = repr(tool and (tool.schema, terms))
         return self._kinds[address]
 
     def _is_misspelt_age_limit(

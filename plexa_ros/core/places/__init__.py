@@ -1,0 +1,1 @@
+"""Places and zones: what a file says of them (specs.py, site.py), and their geometry."""

@@ -1,0 +1,124 @@
+"""Ties a file's places and zones to its YAML bodies and to the files of its masks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from plexa_ros.core.errors import ConfigError, MisplacedError
+from plexa_ros.core.places.site import Site, ToolTerms, Unframed
+from plexa_ros.core.text import did_you_mean
+from plexa_ros.spacefile.declared_body import DeclaredBodySpec, StateSpec
+from plexa_ros.spacefile.declared_tool import ToolSpec
+from plexa_ros.spacefile.value_types import placeholder
+
+_ALL_PLACES = "places"
+
+
+def with_masks_read(data: Any, folder: Path) -> Any:
+    """The document, with each mask in the place of its path."""
+    zones = {}
+    for name, zone in _entries(data, "zones"):
+        if isinstance(zone, dict) and isinstance(path := zone.get("mask"), str):
+            from plexa_ros.spacefile.masks import read_mask  # NumPy and Pillow are slow to import
+
+            try:
+                zones[name] = zone | {"mask": read_mask(folder / Path(path).expanduser())}
+            except (ValueError, RuntimeError) as error:
+                raise MisplacedError(("zones", name, "mask"), str(error)) from None
+    return data | {"zones": data["zones"] | zones} if zones else data
+
+
+def with_places_offered(bodies: Any, places: Mapping[str, dict[str, Any]]) -> Any:
+    """The `bodies` of a document, with each `values: places` written out."""
+
+    def rewritten(value: Any, steps: tuple[str | None, ...], location: tuple[str, ...]) -> Any:
+        if not isinstance(value, dict):
+            return value
+        if not steps:
+            try:
+                return _offering(value, places) if value.get("values") == _ALL_PLACES else value
+            except ConfigError as error:
+                raise MisplacedError(location, str(error)) from None
+        return {
+            key: rewritten(inner, steps[1:], (*location, key)) if steps[0] in (None, key) else inner
+            for key, inner in value.items()
+        }
+
+    return rewritten(bodies, (None, "tools", None, "parameters", None), ())
+
+
+def with_bodies(site: Site, bodies: Mapping[str, object]) -> Site:
+    """The site, with what the YAML bodies declare of their frames and named values."""
+    frames, tools = {}, {}
+    for body, spec in bodies.items():
+        if isinstance(spec, DeclaredBodySpec):
+            for field, source in spec.state.items():
+                if frame := _state_frame(source):
+                    frames[body, field] = frame
+            for name, tool in spec.tools.items():
+                tools[f"{body}.{name}"] = terms = _terms(tool)
+                _check_offered_frames(terms, site, ("bodies", body, "tools", name, "parameters"))
+    return replace(site, state_frames=frames, tools=tools)
+
+
+def _entries(data: Any, key: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(data, dict) and isinstance(data.get(key), dict):
+        yield from data[key].items()
+
+
+def _offering(parameter: dict[str, Any], places: Mapping[str, Any]) -> dict[str, Any]:
+    if not places:
+        raise ConfigError("`values: places` needs at least one valid entry under `places`")
+    names = parameter.get("enum", list(places))
+    if not isinstance(names, list):
+        raise ConfigError("`enum` must be a list of places, as in [dock, door]")
+    for name in map(str, names):
+        if name not in places:
+            raise ConfigError(f"there is no place {name!r}{did_you_mean(name, places)}")
+    rest = {key: value for key, value in parameter.items() if key != "enum"}
+    return rest | {"values": {name: places[name] for name in map(str, names)}}
+
+
+def _state_frame(source: StateSpec) -> str | Unframed | None:
+    """A whole message keeps its header, so it tells its own frame."""
+    if source.tf:
+        return source.tf.from_frame
+    if source.source or not (source.field or source.reduce):
+        return source.source
+    return Unframed(
+        f"its frame is not known: give the state field a `source`, which is the frame_id of the "
+        f"messages on {source.topic}, as in `source: odom`"
+    )
+
+
+def _terms(tool: ToolSpec) -> ToolTerms:
+    call = tool.publish or tool.service or tool.action
+    frames = list(dict.fromkeys(_frame_ids(dict(call or {}))))
+    if len(frames) > 1:
+        why = f"its frame is not known, as the tool sends the frames {', '.join(frames)}"
+        return ToolTerms(tool.named_values, Unframed(why))
+    if frames and (argument := placeholder(frames[0])):
+        return ToolTerms(tool.named_values, frame_argument=(argument.name, *argument.keys))
+    return ToolTerms(tool.named_values, frames[0].removeprefix("/") if frames else None)
+
+
+def _frame_ids(template: Any) -> Iterator[str]:
+    if isinstance(template, (dict, list)):
+        for key, inner in template.items() if isinstance(template, dict) else enumerate(template):
+            if key == "frame_id" and inner and isinstance(inner, str):
+                yield inner
+            yield from _frame_ids(inner)
+
+
+def _check_offered_frames(terms: ToolTerms, site: Site, location: tuple[str, ...]) -> None:
+    """The robot would take the place's numbers for another spot."""
+    for parameter, values in terms.named_values.items():
+        for name, value in values.items():
+            is_place = name in site.places and value == site.places[name]
+            if is_place and isinstance(terms.frame, str) and value["frame"] != terms.frame:
+                raise MisplacedError(
+                    (*location, parameter),
+                    f"the place {name!r} is in the frame {value['frame']!r}, but the tool sends "
+                    f"{terms.frame!r}: write `frame_id: ${parameter}.frame`",
+                )
