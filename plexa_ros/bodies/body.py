@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from plexa_ros.bodies.cameras.look import LookTool
 from plexa_ros.bodies.decorators import default_hook, marks_of, overrides
 from plexa_ros.bodies.event_queue import Letter
 from plexa_ros.bodies.internals import BodyInternals
@@ -180,7 +181,8 @@ class Body:
 
     def why_unstoppable(self) -> str:
         """Why a stop may leave something of this body moving, or "". The stop then names it."""
-        has_tools = self._internals.toolbox.tools or marks_of(type(self))
+        tools = self._internals.toolbox.tools.values()
+        has_tools = any(not isinstance(each, LookTool) for each in tools) or marks_of(type(self))
         if not self.stoppable:
             return "it is not `stoppable`"
         return "it has no on_stop" if has_tools and not overrides(self, "on_stop") else ""

@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from plexa_ros.bodies.cameras.look import marked_cameras
 from plexa_ros.bodies.decorators import ReflexMark
 from plexa_ros.bodies.event_queue import MAX_WAITING, Letter
 from plexa_ros.bodies.outcomes import FAULTS, Veto, describe, settled
@@ -48,7 +49,8 @@ class BodyInternals:
 
     def read_marks(self, body: object) -> None:
         self._renew()
-        self._marked = marked_tools(body).tools
+        tools = marked_tools(body).tools
+        self._marked = tools | marked_cameras(body, {*tools, *self._given})
         self.set_tools(self._given)
         self._reflexes = marked_reflexes(body, self.toolbox.tools)
 

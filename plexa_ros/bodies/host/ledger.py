@@ -1,6 +1,7 @@
 """The calls that one body has heard of, so that each runs at most once."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from plexa_ros.core.gate.busy import call_in_the_way
 
 MAX_OPEN = 64
 MAX_REMEMBERED = 1024
+_BULKY_CHARS, _MAX_BULKY = 16_000, 16  # results such as pictures, which would fill the memory
 
 
 @dataclass(eq=False, slots=True)
@@ -45,6 +47,7 @@ class Ledger:
         self.lock = threading.RLock()
         self.open: dict[str, ReceivedCall] = {}
         self._ended: dict[str, ReceivedCall] = {}
+        self._bulky: deque[ReceivedCall] = deque()
 
     def find(self, call_id: str) -> ReceivedCall | None:
         return self.open.get(call_id) or self._ended.get(call_id)
@@ -71,3 +74,14 @@ class Ledger:
         self._ended[call.id] = call
         if len(self._ended) > MAX_REMEMBERED:
             del self._ended[next(iter(self._ended))]
+        if len(end.result_json) > _BULKY_CHARS:
+            self._bulky.append(call)
+            if len(self._bulky) > _MAX_BULKY:
+                _forget_result(self._bulky.popleft())
+
+
+def _forget_result(call: ReceivedCall) -> None:
+    assert call.answer and call.end
+    call.end = call.end._replace(message="its result is no longer kept", result_json="")
+    if call.answer.status != "running":
+        call.answer = call.end
