@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from plexa_ros.core.plans.steps import PLAN, Plan
 
-Source = Literal["brain", "memory", "operator", "mcp", "body"]
+Source = Literal["brain", "memory", "operator", "mcp", "body", "camera"]
 Action = Literal["call", "plan", "cancel", "wait", "finish", "give_up"]
 Verdict = Literal[
     "dispatched",

@@ -15,6 +15,7 @@ from plexa_ros.core.deciding.goals import Goals
 from plexa_ros.core.deciding.inbox import EventSample, Inbox
 from plexa_ros.core.deciding.recall import Recall
 from plexa_ros.core.deciding.settling import SETTLE_WITHIN_S, Settling
+from plexa_ros.core.deciding.sight import WAIT_FOR_CAMERAS_S
 from plexa_ros.core.deciding.task import Ending
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import Effect, Notice
@@ -101,6 +102,8 @@ class Reactor:
             return
         if self._settling.bodies_behind(now) and schedule.postpone(SETTLE_WITHIN_S, now):
             return  # "pick succeeded" beside an empty hand would bring the same call again
+        if self._decider.waits_for_cameras(now) and schedule.postpone(WAIT_FOR_CAMERAS_S, now):
+            return
         self._goals.check_task(now)
         self._absorb_outcomes(now)
         self._decider.start(now)
@@ -150,7 +153,8 @@ class Reactor:
     def call_reported(
         self, call_id: str, body: str, status: str, result_json: str, message: str, now: float
     ) -> None:
-        self._calls.report(call_id, body, status, result_json, message, now)
+        report = self._decider.sight.without_picture(call_id, status, result_json, message)
+        self._calls.report(call_id, body, *report, now)
 
     def call_stop_confirmed(self, call_id: str, now: float) -> None:
         self._calls.stop_confirmed(call_id, now)
@@ -267,6 +271,8 @@ class Reactor:
             if not outcomes:
                 continue
             outcome = outcomes.popleft()
+            if decider.sight.absorb(outcome, now):
+                continue
             if isinstance(outcome, Result):
                 self._settling.call_ended(outcome.intent.target_body, now)
             self._plans.absorb(outcome)

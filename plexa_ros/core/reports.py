@@ -25,6 +25,7 @@ def world_report(
         bodies[name] = _body(body, situation.state[name]) | {
             "tools": {
                 key: {"description": tool.description, "parameters": tool.schema}
+                | ({"cameras": list(tool.cameras)} if tool.cameras else {})
                 for key, tool in tools.items()
             }
         }

@@ -11,7 +11,7 @@ from plexa_ros.core.events import Event
 from plexa_ros.core.gate.calls import SentCalls
 from plexa_ros.core.gate.dispatcher import Dispatcher, PendingApproval
 from plexa_ros.core.gate.settings_watch import SettingsWatch
-from plexa_ros.core.situation import Prompt, Reading, Situation
+from plexa_ros.core.situation import Picture, Prompt, Reading, Situation
 from plexa_ros.core.world import KnownBody, World
 
 
@@ -94,6 +94,10 @@ class ReactorView:
 
     def prompt(self, situation: Situation) -> Prompt:
         return self._decider.aggregator.build(situation)
+
+    def picture(self, call_id: str) -> Picture | None:
+        """What a recent look has taken."""
+        return self._decider.sight.recent.get(call_id)
 
     def world_report(self, situation: Situation) -> dict[str, Any]:
         return reports.world_report(self._name, bool(self.stop_reason), self.bodies, situation)

@@ -8,6 +8,7 @@ from plexa_ros.core.deciding.inbox import Inbox
 from plexa_ros.core.deciding.reactions import Reactions
 from plexa_ros.core.deciding.recall import Lookup, Recall
 from plexa_ros.core.deciding.schedule import Kind, Schedule
+from plexa_ros.core.deciding.sight import Sight
 from plexa_ros.core.deciding.task import Task
 from plexa_ros.core.deciding.track_record import TrackRecord
 from plexa_ros.core.effect_queue import EffectQueue
@@ -22,7 +23,7 @@ from plexa_ros.core.plans.steps import Plan, calls_in
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.prompt.index import is_look_up
 from plexa_ros.core.settings import Settings
-from plexa_ros.core.situation import Answer, Question, RunningCall, Situation
+from plexa_ros.core.situation import Answer, Prompt, Question, RunningCall, Situation
 from plexa_ros.core.world import World
 
 _MAX_VOIDS_IN_A_ROW = 2
@@ -59,10 +60,11 @@ class Decider:
         self._memory = memory
         self._flight: Flight | None = None
         self._voids_in_a_row = self._look_ups_in_a_row = self._misfits_in_a_row = 0
-        self._idle_prompt: tuple[str, str] | None = None  # the brain chose to do nothing on this
-        self._waited_on: tuple[str, str] | None = None  # the same for the brain or memory
+        self._idle_prompt: tuple[object, ...] | None = None  # the brain chose to do nothing on this
+        self._waited_on: tuple[object, ...] | None = None  # the same for the brain or memory
         self._last_plan: ReadyPlan | None = None  # if it is to finish the task
         self._finish: tuple[Source, Decision] | None = None  # that plan has succeeded
+        self.sight = Sight(world, dispatcher, effects)
         self.schedule = Schedule(settings)
         self._reactions = Reactions(
             inbox, dispatcher, self.schedule, effects, settings.max_refused_repeats
@@ -77,8 +79,17 @@ class Decider:
         has_bodies = len(self._world.bodies) > len(self._world.unavailable)
         return has_bodies and self._flight is None and not self._dispatcher.stopped
 
+    def waits_for_cameras(self, now: float) -> bool:
+        """The `always` cameras look only if a model is about to be asked."""
+        has_question = self._inbox.has_urgent or (
+            self._dispatcher.goal.strip() and not self._finish
+        )
+        if self._instant_brain or not has_question or self._can_only_wait():
+            return False
+        return self.sight.is_waiting(now)
+
     def situation(self, now: float) -> Situation:
-        return Situation(
+        situation = Situation(
             goal=self._dispatcher.goal,
             catalog=self._world.catalog,
             state=self._world.state(now),
@@ -89,6 +100,7 @@ class Decider:
             is_task=self.task is not None,
             remainder=self.task.remainder(now) if self.task else None,
         )
+        return self.sight.added_to(situation, now)
 
     def start(self, now: float) -> None:
         self._reactions.expire(now)
@@ -121,7 +133,8 @@ class Decider:
         self._reactions.absorb(outcome, now)
         self.schedule.release(intent.id)
         if isinstance(outcome, Result):
-            self._finish = self._finish_after(outcome)
+            has_looked = intent.id == self.sight.plan_that_looked
+            self._finish = None if has_looked else self._finish_after(outcome)
             if intent.target_body:
                 self._call_ended(intent.target_body, now)
         elif outcome.verdict in _UNDER_WAY and intent.is_automatic and not self._instant_brain:
@@ -194,7 +207,7 @@ class Decider:
             self._reactions.discard(prompt.events_dropped)
         is_idle = decision.action not in ("call", "plan", "cancel") and not prompt.events
         if is_idle and not answer.from_fallback:
-            self._idle_prompt = self._waited_on = (prompt.system, prompt.user)
+            self._idle_prompt = self._waited_on = _content(prompt)
         self._conclude(
             intent, decision, situation, None if answer.from_fallback else flight.lookup, now
         )
@@ -259,7 +272,7 @@ class Decider:
 
     def _ask(self, situation: Situation, lookup: Lookup | None, now: float) -> None:
         prompt = self.aggregator.build(situation)
-        if (prompt.system, prompt.user) == self._idle_prompt:
+        if _content(prompt) == self._idle_prompt:
             self._effects.counts["decisions"]["skipped_unchanged"] += 1
             return
         self._idle_prompt = self._waited_on = None
@@ -279,7 +292,7 @@ class Decider:
         if reused.action != "wait" or situation.events or self._instant_brain:
             return False
         prompt = self.aggregator.build(situation)
-        self._waited_on = (prompt.system, prompt.user)
+        self._waited_on = _content(prompt)
         return self._waited_on == before
 
     def _look_up(self, intent: Intent) -> None:
@@ -379,6 +392,10 @@ class Decider:
             detail = f"{waiting[0].name} already awaits approval, as {waiting[0].id}"
             return Rejection("body_busy", detail)
         return self.track_record.repeat_refusal(intent, now)
+
+
+def _content(prompt: Prompt) -> tuple[object, ...]:
+    return prompt.system, prompt.user, *prompt.pictures
 
 
 def _intent(intent_id: str, source: Source, decision: Decision) -> Intent:

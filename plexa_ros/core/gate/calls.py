@@ -210,7 +210,8 @@ class SentCalls:
 
     def _end(self, call: SentCall, status: Status, message: str, value: Any = None) -> None:
         del self._calls[call.intent.id]
-        if status == "succeeded" and not call.is_running:
+        is_look = call.body.tools[call.intent.tool].cameras  # it leaves nothing moving
+        if status == "succeeded" and not (call.is_running or is_look):
             self.lasting[_kind_of(call.intent)] = call.intent
             if len(self.lasting) > _MAX_LASTING:
                 del self.lasting[next(iter(self.lasting))]
