@@ -57,11 +57,12 @@ class Reactor:
         self._world = world = World(settings, senses, effects)
         self._inbox = inbox = Inbox(effects)
         self._calls = calls = SentCalls(settings, effects)
+        gate = gate or Gate(settings)
         self._dispatcher = dispatcher = Dispatcher(
-            gate or Gate(settings), world, senses, calls, effects, settings.dry_run
+            gate, world, senses, calls, effects, settings.dry_run
         )
         self._settling = settling = Settling(world)
-        self._plans = plans = PlanRunner(settings, calls, dispatcher, settling, effects)
+        self._plans = plans = PlanRunner(settings, gate, calls, dispatcher, settling, effects)
         self._decider = decider = Decider(
             settings, world, inbox, calls, dispatcher, plans, effects, instant_brain, memory
         )

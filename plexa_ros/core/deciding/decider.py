@@ -19,7 +19,7 @@ from plexa_ros.core.gate.calls import SentCalls
 from plexa_ros.core.gate.dispatcher import BY_THE_BRAIN, Dispatcher
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
 from plexa_ros.core.plans.runner import PlanRunner, ReadyPlan, plan_intent
-from plexa_ros.core.plans.steps import Plan, calls_in
+from plexa_ros.core.plans.steps import CallStep, Plan, calls_in
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.prompt.index import is_look_up
 from plexa_ros.core.settings import Settings
@@ -349,6 +349,9 @@ class Decider:
 
         if refusal := self._refusal(intent, decision, now):
             self._effects.reject(intent, refusal)
+        elif decision.action == "call" and self._has_needs(intent):
+            step = CallStep(intent.target_body, intent.tool, intent.parameters)
+            self._propose_plan(intent, Plan((step,)), situation, note, now)
         elif decision.action == "call":
             self._dispatcher.submit(intent, now, note)
         elif decision.plan:
@@ -363,6 +366,14 @@ class Decider:
                 Ruling(intent, "finished" if decision.action == "finish" else "gave_up")
             )
 
+    def _has_needs(self, intent: Intent) -> bool:
+        """Whether this single call of a model is worth a check on paper."""
+        body = self._world.bodies.get(intent.target_body)
+        tool = body.tools.get(intent.tool) if body else None
+        return bool(
+            self.task and not self._instant_brain and tool and tool.model and tool.model.needs
+        )
+
     def _propose_plan(
         self, intent: Intent, plan: Plan, situation: Situation, note: str, now: float
     ) -> None:
@@ -372,6 +383,9 @@ class Decider:
                 self.task.check_room_for(sum(1 for _ in calls_in(plan.steps)))
         except Rejection as rejection:
             self._effects.reject(intent, rejection)
+            return
+        if not (intent.is_plan or repairs):
+            self._dispatcher.submit(intent, now, note)  # a single call that is sound as it is
             return
         alarms = {(e.body, e.type) for e in situation.events if e.priority is Priority.CRITICAL}
         note = "; ".join(filter(None, (note, repairs)))

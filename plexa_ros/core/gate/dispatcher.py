@@ -54,7 +54,7 @@ class Dispatcher:
     ) -> Ruling:
         """The only way to a body. `note` is the detail of a verdict that needs no other."""
         body = self._world.bodies.get(intent.target_body)
-        facts = self._facts(now)
+        facts = self.facts(now)
         facts.approved, facts.busy = approved, self._calls.obstacle(intent, body)
         finding = self._gate.check(intent, facts)
         intent = finding.intent
@@ -140,7 +140,7 @@ class Dispatcher:
         for pending in [p for p in self.approvals.values() if now >= p.expires_at]:
             self._settle(pending, "", now)
         self._calls.check_deadlines(now)
-        facts = self._facts(now)
+        facts = self.facts(now)
         for call in self._calls:
             intent = call.intent
             objection = not call.stop_reason and self._gate.objection_while_running(intent, facts)
@@ -159,7 +159,7 @@ class Dispatcher:
                 text = f"{intent.target_body} is told to stop after {intent.name}: {objection}"
                 self._effects.add(Notice("warning", "stopped", text))
 
-    def _facts(self, now: float) -> Facts:
+    def facts(self, now: float) -> Facts:
         return Facts(now, self._world.bodies, self._world.state(now), self.goal, self.stopped)
 
     def _hold(self, finding: Finding, now: float, note: str) -> Ruling:

@@ -10,8 +10,10 @@ from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.gate.calls import SentCalls
 from plexa_ros.core.gate.dispatcher import Dispatcher
+from plexa_ros.core.gate.gate import Gate
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Status
-from plexa_ros.core.plans.limits import check_size
+from plexa_ros.core.plans.limits import MAX_PLAN_STEPS, check_size
+from plexa_ros.core.plans.paper import check_on_paper
 from plexa_ros.core.plans.run import Run
 from plexa_ros.core.plans.steps import PLAN, Plan, as_data, calls_in
 from plexa_ros.core.settings import Settings
@@ -34,12 +36,14 @@ class PlanRunner:
     def __init__(
         self,
         settings: Settings,
+        gate: Gate,
         calls: SentCalls,
         dispatcher: Dispatcher,
         settling: Settling,
         effects: EffectQueue,
     ) -> None:
         self._settings = settings
+        self._gate = gate
         self._calls = calls
         self._dispatcher = dispatcher
         self._settling = settling
@@ -71,7 +75,14 @@ class PlanRunner:
     def check(self, plan: Plan, now: float) -> tuple[Plan, str]:
         """The plan as it may start, and what was changed in it. Raises Rejection."""
         check_size(plan.steps)
-        return plan, ""
+        checked = check_on_paper(
+            plan,
+            self._gate,
+            self._dispatcher.facts(now),
+            in_motion={call.intent.target_body for call in self._calls.running(now)},
+            max_steps=MAX_PLAN_STEPS,
+        )
+        return checked.plan, "; ".join(checked.notes)
 
     def start(self, ready: ReadyPlan, now: float) -> None:
         intent, bodies = ready.intent, self._bodies_of(ready.plan)
@@ -143,9 +154,8 @@ class PlanRunner:
         self._dispatcher.submit(intent, now)
 
     def rules_see_old_state(self, intent: Intent, now: float) -> bool:
-        rules = (rule for rule in self._settings.rules if rule.covers(intent.name))
-        read = {body for rule in rules if rule.condition for body, _ in rule.condition.state}
-        return bool(read) and not read.isdisjoint(self._settling.bodies_behind(now))
+        read = self._gate.bodies_read_by(intent, self._dispatcher.facts(now))
+        return bool(read) and not set(read).isdisjoint(self._settling.bodies_behind(now))
 
     def _bodies_of(self, plan: Plan) -> frozenset[str]:
         return frozenset(step.target_body for step in calls_in(plan.steps))
