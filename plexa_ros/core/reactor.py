@@ -11,8 +11,11 @@ from typing import Any
 from plexa_ros.core import jsontext
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.deciding.decider import Decider
+from plexa_ros.core.deciding.dialogue import Dialogue
 from plexa_ros.core.deciding.goals import Goals
 from plexa_ros.core.deciding.inbox import EventSample, Inbox
+from plexa_ros.core.deciding.manner import Manner
+from plexa_ros.core.deciding.notebook import Notebook
 from plexa_ros.core.deciding.recall import Recall
 from plexa_ros.core.deciding.settling import SETTLE_WITHIN_S, Settling
 from plexa_ros.core.deciding.sight import WAIT_FOR_CAMERAS_S
@@ -47,6 +50,7 @@ class Reactor:
         instant_brain: Callable[[Situation], Decision] | None = None,
         brain_conditions: Sequence[Condition] = (),
         memory: Recall | None = None,
+        notebook: Notebook | None = None,
         may_decide: Callable[[], bool] = lambda: True,
     ) -> None:
         """Without `instant_brain`, each question is an `AskBrain` effect."""
@@ -63,8 +67,18 @@ class Reactor:
         )
         self._settling = settling = Settling(world)
         self._plans = plans = PlanRunner(settings, gate, calls, dispatcher, settling, effects)
+        self._dialogue = dialogue = Dialogue(settings, world, inbox, effects, notebook)
         self._decider = decider = Decider(
-            settings, world, inbox, calls, dispatcher, plans, effects, instant_brain, memory
+            settings,
+            world,
+            inbox,
+            calls,
+            dispatcher,
+            plans,
+            dialogue,
+            effects,
+            instant_brain,
+            memory,
         )
         self._goals = Goals(settings.goal, world, calls, dispatcher, decider, settling, effects)
         self._settings_watch = watch = SettingsWatch(
@@ -150,6 +164,8 @@ class Reactor:
         if self._inbox.add(sample, now) and sample.priority is Priority.CRITICAL:
             self._plans.critical_event((sample.body, sample.type))
             self._decider.critical_event((sample.body, sample.type), now)
+            if self._dialogue.awaits_user:
+                self._goals.check_task(now)
 
     def call_reported(
         self, call_id: str, body: str, status: str, result_json: str, message: str, now: float
@@ -194,7 +210,13 @@ class Reactor:
         self, intent_id: str, approved: bool, edit: dict[str, Any] | None, now: float
     ) -> Ruling:
         """Raises DataError if that intent does not wait for an operator."""
+        if self._dialogue.holds(intent_id):
+            return self._dialogue.plan_answered(approved, edit, now)
         return self._dispatcher.operator_answered(intent_id, approved, edit, now)
+
+    def user_answered(self, question_id: str, text: str, now: float) -> None:
+        """Raises DataError if that question is not open, or the text is empty or too long."""
+        self._dialogue.answered(question_id, text, now)
 
     def cancel_call(self, call_id: str, reason: str, now: float) -> None:
         """Raises DataError if that call is not running, or cannot be stopped."""
@@ -222,10 +244,20 @@ class Reactor:
         self._goals.set_standing_goal(goal)
 
     def start_task(
-        self, task_id: str, goal: str, limits: tuple[int, float], success_when: str, now: float
+        self,
+        task_id: str,
+        goal: str,
+        limits: tuple[int, float],
+        success_when: str,
+        now: float,
+        manner: Manner | None = None,
     ) -> None:
         """`limits` are steps and seconds, 0 for the default. Raises if the task cannot start."""
         task = self._goals.new_task(task_id, goal, limits, success_when, self._settings, now)
+        task.manner = manner or task.manner
+        is_busy = self._decider.task or self._dispatcher.approvals or self._plans.running(now)
+        if is_busy and task.manner.mode == "preview":
+            raise DataError("a preview would end the task, plan or approval that is under way")
         self._goals.make_way_for(task, now)
         self._absorb_outcomes(now)  # what the old goal left is not the new task's
         self._decider.task = task

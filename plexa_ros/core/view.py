@@ -5,6 +5,7 @@ from typing import Any
 
 from plexa_ros.core import reports
 from plexa_ros.core.deciding.decider import Decider
+from plexa_ros.core.deciding.dialogue import HeldPlan, OpenQuestion
 from plexa_ros.core.deciding.inbox import Inbox
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.events import Event
@@ -65,6 +66,14 @@ class ReactorView:
     @property
     def approvals(self) -> Sequence[PendingApproval]:
         return tuple(self._dispatcher.approvals.values())
+
+    @property
+    def held_plan(self) -> HeldPlan | None:
+        return self._decider.dialogue.held
+
+    @property
+    def question(self) -> OpenQuestion | None:
+        return self._decider.dialogue.question
 
     @property
     def pending_events(self) -> Sequence[Event]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from plexa_ros.core.deciding.dialogue import Dialogue, is_for_the_user
 from plexa_ros.core.deciding.flight import Flight, call_ended_on
 from plexa_ros.core.deciding.inbox import Inbox
 from plexa_ros.core.deciding.reactions import Reactions
@@ -45,6 +46,7 @@ class Decider:
         calls: SentCalls,
         dispatcher: Dispatcher,
         plans: PlanRunner,
+        dialogue: Dialogue,
         effects: EffectQueue,
         instant_brain: Callable[[Situation], Decision] | None,
         memory: Recall | None,
@@ -55,6 +57,7 @@ class Decider:
         self._calls = calls
         self._dispatcher = dispatcher
         self._plans = plans
+        self.dialogue = dialogue
         self._effects = effects
         self._instant_brain = instant_brain
         self._memory = memory
@@ -77,7 +80,8 @@ class Decider:
     @property
     def can_start(self) -> bool:
         has_bodies = len(self._world.bodies) > len(self._world.unavailable)
-        return has_bodies and self._flight is None and not self._dispatcher.stopped
+        is_free = self._flight is None and not self.dialogue.awaits_user
+        return has_bodies and is_free and not self._dispatcher.stopped
 
     def waits_for_cameras(self, now: float) -> bool:
         """The `always` cameras look only if a model is about to be asked."""
@@ -99,6 +103,7 @@ class Decider:
             unavailable=self._world.unavailable,
             is_task=self.task is not None,
             remainder=self.task.remainder(now) if self.task else None,
+            conversation=self.dialogue.conversation(self.task),
         )
         return self.sight.added_to(situation, now)
 
@@ -213,9 +218,9 @@ class Decider:
         )
         self._reactions.wake_for_unseen(now)
 
-    def start_plan(self, ready: ReadyPlan, now: float) -> None:
+    def start_plan(self, ready: ReadyPlan, now: float) -> Ruling:
         self._last_plan = ready if self.task and ready.plan.finishes else None
-        self._plans.start(ready, now)
+        return self._plans.start(ready, now)
 
     def task_ended(self, succeeded: bool) -> None:
         if self._memory:
@@ -248,6 +253,7 @@ class Decider:
 
     def _call_ended(self, body: str, now: float) -> None:
         """What was decided for this body before now is void, however far it has come."""
+        self.dialogue.call_ended(body)
         waiting = len(self._dispatcher.approvals)
         why = Rejection("stale", f"a call ended on {body} while this awaited approval")
         self._dispatcher.void_approvals(why, body, only_automatic=True)
@@ -347,11 +353,19 @@ class Decider:
                 lookup.answered(decision)
             self.track_record.follow(intent, lookup)
 
+        holds_plans = self.task and self.task.manner.mode != "run"
+        if holds_plans and decision.action == "call" and not is_for_the_user(intent):
+            call = CallStep(decision.target_body, decision.tool, decision.parameters)
+            decision = Decision("plan", rationale=decision.rationale, plan=Plan((call,)))
+            intent = _intent(intent.id, intent.source, decision)  # it is checked and held as one
+
         if refusal := self._refusal(intent, decision, now):
             self._effects.reject(intent, refusal)
         elif decision.action == "call" and self._has_needs(intent):
             step = CallStep(intent.target_body, intent.tool, intent.parameters)
             self._propose_plan(intent, Plan((step,)), situation, note, now)
+        elif is_for_the_user(intent):
+            self.dialogue.speak(intent, self.task, now)
         elif decision.action == "call":
             self._dispatcher.submit(intent, now, note)
         elif decision.plan:
@@ -389,12 +403,19 @@ class Decider:
             return
         alarms = {(e.body, e.type) for e in situation.events if e.priority is Priority.CRITICAL}
         note = "; ".join(filter(None, (note, repairs)))
-        self.start_plan(ReadyPlan(plan_intent(intent, plan), plan, note, alarms), now)
+        ready = ReadyPlan(plan_intent(intent, plan), plan, note, alarms)
+        if self.task and self.task.manner.mode != "run":
+            bodies = self._plans.bodies_commanded_by(Decision("plan", plan=plan))
+            self.dialogue.hold(ready, bodies, self.task, self.start_plan, now)
+        else:
+            self.start_plan(ready, now)
 
     def _refusal(self, intent: Intent, decision: Decision, now: float) -> Rejection | None:
         task = self.task
         if decision.action == "finish" and task:
             return task.objection_to_finishing(self._world.state(now))
+        if decision.action == "cancel" and task and task.manner.mode == "preview":
+            return Rejection("invalid_intent", "a preview cancels nothing")
         if decision.action not in ("call", "plan"):
             return None
         if task and task.steps >= task.max_steps:

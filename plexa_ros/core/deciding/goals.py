@@ -77,7 +77,7 @@ class Goals:
     def advance_task(self, task: Task, outcome: Ruling | Result, now: float) -> None:
         if not task.owns(outcome):
             return
-        ending = task.absorb(outcome, now)
+        ending = task.absorb(outcome, now) or self._decider.dialogue.ending_at(outcome)
         self._effects.add(TaskStep(task.id, min(task.steps, task.max_steps), outcome))
         if ending:
             self.end_task(ending, now)
@@ -91,7 +91,8 @@ class Goals:
             return
         watched = {body for body, _ in task.success_when.state} if task.success_when else set()
         is_settled = watched.isdisjoint(self._settling.bodies_behind(now))
-        if ending := task.check(self._world.state(now), is_settled, now):
+        ending = self._decider.dialogue.check(task, now)
+        if ending := ending or task.check(self._world.state(now), is_settled, now):
             self.end_task(ending, now)
 
     def end_task(self, ending: Ending, now: float) -> None:
@@ -101,6 +102,7 @@ class Goals:
         for call in self._calls:
             if call.intent.id in task.open_intents:
                 self._calls.cancel(call, f"its task ended: {ending.summary}", now)
+        self._decider.dialogue.task_ended(task, ending)
         self._effects.add(TaskEnded(task.id, *ending))
         self._decider.task_ended(ending.succeeded)
         self._change_to(self._standing_goal)

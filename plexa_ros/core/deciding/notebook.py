@@ -38,7 +38,7 @@ class Notebook:
             raise DataError(f"there is no note {min(missing)}")
         entries = tuple(note for note in entries if note.id not in remove)
         if add:
-            text = _checked_text(add)
+            text = checked_note(add)
             if all(note.text != text for note in entries):
                 if len(entries) >= MAX_NOTES:
                     raise DataError(
@@ -50,8 +50,9 @@ class Notebook:
             self._on_change()
 
 
-def _checked_text(given: str) -> str:
-    text = " ".join(given.split())
+def checked_note(given: str) -> str:
+    """As one line of valid UTF-8."""
+    text = " ".join(given.encode(errors="replace").decode().split())
     if not 0 < len(text) <= MAX_NOTE_CHARS:
         raise DataError(f"a note needs 1 to {MAX_NOTE_CHARS} characters; this has {len(text)}")
     return text

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.deciding.manner import Manner
 from plexa_ros.core.deciding.refusals import Refusals
 from plexa_ros.core.describe import describe
 from plexa_ros.core.errors import Rejection
@@ -29,6 +30,7 @@ class Task:
     timeout_s: float
     started_at: float
     success_when: Condition | None = None
+    manner: Manner = field(default_factory=Manner)
     steps: int = 0
     open_intents: set[str] = field(default_factory=set)  # running, or awaiting approval
     bodies: set[str] = field(default_factory=set)  # those that it has commanded

@@ -84,18 +84,17 @@ class PlanRunner:
         )
         return checked.plan, "; ".join(checked.notes)
 
-    def start(self, ready: ReadyPlan, now: float) -> None:
+    def start(self, ready: ReadyPlan, now: float) -> Ruling:
         intent, bodies = ready.intent, self._bodies_of(ready.plan)
         if self._dispatcher.stopped:
-            self._effects.reject(intent, Rejection("stopped", self._dispatcher.stopped))
-        elif obstacle := self._obstacle(bodies):
-            self._effects.reject(intent, Rejection("body_busy", obstacle))
-        elif self._settings.dry_run:
-            self._effects.rule(Ruling(intent, "dry_run", detail=ready.note))
-        else:
-            self._runs[intent.id] = Run(intent, ready.plan.steps, bodies, self, now)
-            self._known_alarms[intent.id] = ready.known_alarms
-            self._effects.rule(Ruling(intent, "dispatched", detail=ready.note))
+            return self._effects.reject(intent, Rejection("stopped", self._dispatcher.stopped))
+        if obstacle := self._obstacle(bodies):
+            return self._effects.reject(intent, Rejection("body_busy", obstacle))
+        if self._settings.dry_run:
+            return self._effects.rule(Ruling(intent, "dry_run", detail=ready.note))
+        self._runs[intent.id] = Run(intent, ready.plan.steps, bodies, self, now)
+        self._known_alarms[intent.id] = ready.known_alarms
+        return self._effects.rule(Ruling(intent, "dispatched", detail=ready.note))
 
     def absorb(self, outcome: Ruling | Result) -> None:
         intent = outcome.intent
