@@ -106,6 +106,10 @@ def _listed(given: Any) -> Any:
 Stop = Annotated[tuple[StopStep, ...], BeforeValidator(_listed)]
 
 
+def _one_or_more(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given or ()
+
+
 class ToolSpec(Section):
     description: Description = ""
     parameters: Annotated[dict[FieldName, dict[str, Any]], OrEmpty] = {}
@@ -115,6 +119,7 @@ class ToolSpec(Section):
     require: Condition | None = None
     success_when: ResultCondition | None = None
     abort_is_success_when: ResultCondition | None = None
+    result_fields: Annotated[tuple[str, ...], BeforeValidator(_one_or_more)] = ()
     despite: tuple[str, ...] = ()
     stop: Stop = ()  # an empty list says that it needs none
     timeout_s: float | None = Field(None, gt=0, le=MAX_TIMEOUT_S / 2)
@@ -163,8 +168,9 @@ class ToolSpec(Section):
     def _is_whole(self) -> "ToolSpec":
         if [self.publish, self.service, self.action].count(None) != 2:
             raise ConfigError("a tool needs exactly one of `publish`, `service` and `action`")
-        if self.success_when and self.publish:
-            raise MisplacedError(("success_when",), "only a service or an action has a result")
+        for key in ("success_when", "result_fields"):
+            if getattr(self, key) and self.publish:
+                raise MisplacedError((key,), "only a service or an action has a result")
         if self.abort_is_success_when and not self.action:
             raise MisplacedError(("abort_is_success_when",), "only an action can be aborted")
         properties = self.parameter_schema["properties"]

@@ -60,7 +60,7 @@ class ActionGoals(Command):
             return judge.accept(result)
         if status == GoalStatus.STATUS_ABORTED:
             return judge.accept_abort(result)
-        account = "" if result is None else f": {dump(summarized(result))}"
+        account = "" if result is None else f": {dump(judge.shown(result))}"
         raise ToolError(f"{self.name} cancelled the goal{account}")
 
     async def _follow(

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from plexa_ros.bodies.declared import interfaces
-from plexa_ros.bodies.declared.summary import summarized, whole
+from plexa_ros.bodies.declared.acting.picking import Picks, picked
+from plexa_ros.bodies.declared.summary import whole, whole_if_it_fits
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 from plexa_ros.core.conditions.condition import ResultCondition, Scope
 from plexa_ros.core.jsontext import dump
@@ -27,9 +28,12 @@ class Judge:
         parameters: Mapping[str, Any],
         success_when: ResultCondition | None = None,
         abort_is_success_when: ResultCondition | None = None,
+        *,
+        picks: Picks | None = None,
     ) -> None:
         self._name = name
         self._parameters = parameters
+        self._picks = picks or {}
         self._success_when = success_when
         self._abort_is_success_when = abort_is_success_when
 
@@ -39,17 +43,23 @@ class Judge:
             if why := condition.why_unmet(scope):
                 if condition.evaluate(scope) is not False:
                     raise OutcomeUnknown(f"{self._name} ended, but its success_when {why}")
-                raise ToolError(f"{self._name} reports failure: {_account(result)} ({why})")
+                raise ToolError(f"{self._name} reports failure: {self._account(result)} ({why})")
         elif failure := next(_failures(result, {}), None):
             raise ToolError(f"{self._name} reports failure: {failure}")
-        return summarized(result)
+        return self.shown(result)
 
     def accept_abort(self, result: Any) -> Any:
         """It ignores `success_when`, since a server that crashed aborts with every code at zero."""
         condition = self._abort_is_success_when
         if not (condition and condition.evaluate(self._scope(result)) is True):
-            raise ToolError(f"{self._name} aborted the goal: {_account(result)}")
-        return summarized(result)
+            raise ToolError(f"{self._name} aborted the goal: {self._account(result)}")
+        return self.shown(result)
+
+    def shown(self, result: Any) -> Any:
+        return whole_if_it_fits(picked(result, self._picks))
+
+    def _account(self, result: Any) -> str:
+        return next(_failures(result, {}), None) or dump(self.shown(result))
 
     def _scope(self, result: Any) -> Scope:
         return Scope(args=self._parameters, result=whole(result))
@@ -72,10 +82,6 @@ def check_fields(condition: ResultCondition, kind: Any, where: Location) -> None
                 raise MisplacedError(where, f"a {field_type} has no {step!r}")
 
 
-def _account(result: Any) -> str:
-    return next(_failures(result, {}), None) or dump(summarized(result))
-
-
 def _failures(message: Any, outer_codes: Mapping[str, int]) -> Iterator[str]:
     """A nested code with no constant of its own follows the outer field of the same name."""
     kind: Any = type(message)
@@ -87,7 +93,7 @@ def _failures(message: Any, outer_codes: Mapping[str, int]) -> Iterator[str]:
             signs.append(f"{name} is {_constant_name(kind, code) or code}")
     if signs:
         texts = (getattr(message, name) for name in fields if _EXPLANATION.fullmatch(name))
-        said = next((summarized(text) for text in texts if text and isinstance(text, str)), "")
+        said = next((text for text in texts if text and isinstance(text, str)), "")
         coded = ", ".join(sign for sign in signs if not (said and sign.endswith("false")))
         yield f"{said} ({coded})" if said and coded else said or coded
     for name, field_type in fields.items():

@@ -8,6 +8,7 @@ from plexa_ros.bodies.declared.acting.action_link import ActionLink
 from plexa_ros.bodies.declared.acting.brakes import Brake
 from plexa_ros.bodies.declared.acting.commands import Publication, Request
 from plexa_ros.bodies.declared.acting.goals import ActionGoals
+from plexa_ros.bodies.declared.acting.picking import Picks, read_picks
 from plexa_ros.bodies.declared.acting.results import Judge, check_fields
 from plexa_ros.bodies.declared.acting.templates import looked_up, trial_arguments
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
@@ -37,9 +38,12 @@ class DeclaredTool:
             self.command = Request(body, spec.service, (*where, "service"))
         elif spec.action:
             self.command = ActionGoals(body, spec.action, (*where, "action"), links)
+        self._picks: Picks = {}
         if not isinstance(self.command, Publication):
+            kind = self.command.result_type
+            self._picks = read_picks(spec.result_fields, kind, (*where, "result_fields"))
             for key, condition in spec.result_conditions.items():
-                check_fields(condition, self.command.result_type, (*where, key))
+                check_fields(condition, kind, (*where, key))
         self._may_move = bool(spec.stop) or "stop" not in spec.model_fields_set
         self.is_stoppable = bool(spec.action or self._end_brake.steps) or not self._may_move
         self._for_s = spec.publish.for_s if spec.publish else None
@@ -70,7 +74,7 @@ class DeclaredTool:
 
     async def run(self, parameters: dict[str, Any]) -> Any:
         arguments, command = self._arguments(parameters), self.command
-        judge = Judge(command.name, parameters, **self.spec.result_conditions)
+        judge = Judge(command.name, parameters, picks=self._picks, **self.spec.result_conditions)
         if isinstance(command, ActionGoals):
             try:
                 return await command.send(arguments, judge, self.brake.begin)
