@@ -10,6 +10,7 @@ from plexa_ros.core.errors import Rejection
 from plexa_ros.core.gate.settings_faults import absence
 from plexa_ros.core.gate.vetting import Vetting
 from plexa_ros.core.intents import Intent
+from plexa_ros.core.places.site import Site
 from plexa_ros.core.settings import ApprovalRule, SafetyRule, Settings
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
@@ -56,6 +57,7 @@ class _Rules:
     misspelt: str  # why a rule that should guard it cannot work
     safety: Sequence[SafetyRule]
     approval: Sequence[tuple[ApprovalRule, bool]]  # each with whether its `when` can work
+    site: Site
 
 
 class Gate:
@@ -115,7 +117,7 @@ class Gate:
 
         if rules.misspelt:
             raise Rejection("safety_blocked", rules.misspelt)
-        return rules, Scope(args=intent.parameters, state=facts.state, goal=facts.goal)
+        return rules, Scope(intent.parameters, facts.state, goal=facts.goal, site=rules.site)
 
     def _run_checks(self, finding: Finding) -> None:
         facts, passed = finding.facts, finding.passed
@@ -167,9 +169,9 @@ class Gate:
                 self._call_times[id(rule)].append(finding.facts.now)
 
     def objection_while_running(self, intent: Intent, facts: Facts) -> str:
-        scope = Scope(args=intent.parameters, state=facts.state, goal=facts.goal)
-        rules = self._rules_for(intent, facts.bodies).safety
-        objections = (self._objection(rule, scope) for rule in rules if rule.during)
+        rules = self._rules_for(intent, facts.bodies)
+        scope = Scope(intent.parameters, facts.state, goal=facts.goal, site=rules.site)
+        objections = (self._objection(rule, scope) for rule in rules.safety if rule.during)
         return next(filter(None, objections), "")
 
     def _objection(self, rule: SafetyRule, scope: Scope) -> str:
@@ -208,6 +210,7 @@ class Gate:
                     for rule in settings.approval
                     if rule.covers(name)
                 ],
+                site=settings.site.for_tool(name),
             )
         return self._rules[name]
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from plexa_ros.core.conditions.evaluator import Evaluator, Scope, UndecidedError, value_evaluator
+from plexa_ros.core.conditions.evaluator import value_evaluator
 from plexa_ros.core.conditions.parser import Known, Reference
+from plexa_ros.core.conditions.scope import Evaluator, Scope, UndecidedError
 from plexa_ros.core.plans.paper_state import Foresight, PaperState, Place, Write
 from plexa_ros.core.plans.steps import CallStep
 from plexa_ros.core.situation import Reading
@@ -150,7 +151,7 @@ class PaperCall:
 def references(node: ast.AST) -> Iterator[Reference]:
     if isinstance(node, Reference):
         yield node
-    for inner in [node.value] if isinstance(node, Known) else ast.iter_child_nodes(node):
+    for inner in ast.iter_child_nodes(node):
         yield from references(inner)
 
 
