@@ -39,6 +39,7 @@ class BedrockBrain(Provider):
         SCHEMA_REFUSAL,
         (THINKING_LOW, ANY_WORDING),
     )
+    may_be_ollama = False
 
     _credentials: Any = None
 
@@ -103,9 +104,6 @@ class BedrockBrain(Provider):
         if output:
             request["outputConfig"] = output
         return merged(request, self.settings.options)
-
-    async def require_sight(self) -> None:
-        """Bedrock refuses a picture that its model cannot take."""
 
     def shorten(self, request: Json, max_tokens: int) -> None:
         """Left whole: the least that a model accepts differs from one to the next."""

@@ -23,9 +23,10 @@ from plexa_ros.brains.protocols import (
     said_or_misplaced,
     text_of,
 )
-from plexa_ros.brains.provider import WARM_UP_WITHIN_S, ContextError, Provider
+from plexa_ros.brains.provider import ContextError, Provider
 from plexa_ros.brains.turns import ChatTurn, as_base64
 from plexa_ros.brains.usage import Tokens
+from plexa_ros.brains.warm_up import WARM_UP_WITHIN_S
 from plexa_ros.core import jsontext
 from plexa_ros.core.errors import ConfigError, DataError
 from plexa_ros.core.situation import Prompt
@@ -47,6 +48,7 @@ class OllamaBrain(Provider):
     key_variables = {r"ollama\.com": "OLLAMA_API_KEY"}
     refusals = ((THINKING_LOW, r"think"), SCHEMA_REFUSAL, SYSTEM_ROLE_REFUSAL)
     silencers = (THINKING_OFF, SCHEMA)
+    serves_open_models = may_be_ollama = True
     path = "/api/chat"
 
     _context = 4096  # it only grows, since each change loads the model again
@@ -55,10 +57,6 @@ class OllamaBrain(Provider):
     def base_url(self) -> str:
         url = self.settings.base_url or _from_environment() or self.default_url
         return re.sub(r"/(api|v1)$", "", url)
-
-    @property
-    def serves_open_models(self) -> bool:
-        return True
 
     def request(self, prompt: Prompt, schema: Json | None, refused: frozenset[str]) -> Json:
         while self._context < prompt.tokens * 1.25 + self.max_tokens:
@@ -107,9 +105,6 @@ class OllamaBrain(Provider):
     async def load(self) -> None:
         with suppress(asyncio.TimeoutError):  # the first question will say so
             await asyncio.wait_for(self.exchange(_NO_PROMPT), WARM_UP_WITHIN_S)
-
-    async def require_sight(self) -> None:
-        await self.ask_ollama_about_sight()
 
     def refused_feature(self, response: Response, refused: frozenset[str]) -> str:
         if response.status == 404 and not self.settings.model and _DEFAULT_MODEL not in refused:

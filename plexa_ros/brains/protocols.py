@@ -45,8 +45,8 @@ def said_or_misplaced(said: str, message: Any, *thinking_keys: str) -> str:
     if said.strip() or message.get("tool_calls"):
         return said
     for key in thinking_keys:
-        thought = text_of(message.get(key))
-        with suppress(DataError):
-            jsontext.load_object(thought, "the reply")
-            return thought
+        if thought := text_of(message.get(key)).strip():
+            with suppress(DataError):
+                jsontext.load_object(thought, "the reply")
+                return thought
     return said

@@ -17,6 +17,7 @@ from plexa_ros.brains.settings import ModelSettings
 from plexa_ros.brains.sight import NEEDS_SIGHT, ollama_says_it_is_blind, refuses_pictures
 from plexa_ros.brains.supervisor import BusyError
 from plexa_ros.brains.turns import Breakpoints, ChatTurn, chat_turns
+from plexa_ros.brains.warm_up import WARM_UP_WITHIN_S, WarmUp
 from plexa_ros.core import jsontext
 from plexa_ros.core.errors import BrainError, ConfigError, DataError
 from plexa_ros.core.intents import Decision
@@ -26,7 +27,6 @@ from plexa_ros.core.text import printable
 from plexa_ros.system.endpoint import Endpoint, NoResponseError, Response
 
 _CONTEXT_REFUSAL = r"context[ _](length|size|window)|(prompt|input) is too long|too many tokens"
-WARM_UP_WITHIN_S = 300  # a model loads, or a schema compiles, slowly; hanging up would abort that
 _KEEP_CONNECTIONS_S = 120
 
 
@@ -65,8 +65,8 @@ class Provider(Brain, ABC):
         self._schema: Json | None = None
         self._offered_system = ""
         self._breakpoints = Breakpoints()
-        self._warm_up: asyncio.Task[Reply] | None = None
-        self._was_asked = self._was_silent = self._has_seen = False
+        self._warm_up = WarmUp()
+        self._was_silent = self._has_seen = False
 
     @abstractmethod
     def request(self, prompt: Prompt, schema: Json | None, refused: frozenset[str]) -> Json: ...
@@ -82,15 +82,15 @@ class Provider(Brain, ABC):
 
     @property
     def serves_open_models(self) -> bool:
-        """Whether the server may be Ollama, llama.cpp or the like.
+        """Whether the server is like Ollama or llama.cpp.
 
         Those take a new schema at no cost. The others compile each one, and key their cache on it.
         """
         return False
 
     @property
-    def is_own_host(self) -> bool:
-        return any(re.fullmatch(host, self.endpoint.host) for host in self.key_variables)
+    def may_be_ollama(self) -> bool:
+        return not any(re.fullmatch(host, self.endpoint.host) for host in self.key_variables)
 
     def turns(self, prompt: Prompt, refused: frozenset[str]) -> list[ChatTurn]:
         turns = chat_turns(prompt, has_system_role=SYSTEM_ROLE not in refused)
@@ -133,14 +133,14 @@ class Provider(Brain, ABC):
         return f"{self.name} {self.model}"
 
     async def complete(self, prompt: Prompt) -> Reply:
-        self._was_asked = True
-        await self._take_over_from_the_warm_up(prompt)
-        if prompt.pictures and not self._has_seen:
-            await self.require_sight()
-        reply = await self.exchange(prompt)
-        self._has_seen |= bool(prompt.pictures)
-        if self._was_silent and self._is_silent(reply):
-            reply = await self._ask_another_way(prompt, reply)
+        is_local = self.serves_open_models and not self.endpoint.is_https
+        async with self._warm_up.giving_way_to(prompt, is_local=is_local):
+            if prompt.pictures and not self._has_seen:
+                await self._require_sight()
+            reply = await self.exchange(prompt)
+            self._has_seen |= bool(prompt.pictures)
+            if self._was_silent and self._is_silent(reply):
+                reply = await self._ask_another_way(prompt, reply)
         self._was_silent = self._is_silent(reply)
         return reply
 
@@ -171,17 +171,6 @@ class Provider(Brain, ABC):
             self.go_without(refused)
         return reply
 
-    async def require_sight(self) -> None:
-        """In each of its protocols, Ollama drops a text model's pictures without a word."""
-        if not self.is_own_host:
-            await self.ask_ollama_about_sight()
-
-    async def ask_ollama_about_sight(self) -> None:
-        root = "/.." if self.endpoint.url.endswith("/v1") else ""
-        response = await self._post(f"{root}/api/show", {"model": self.model})
-        if ollama_says_it_is_blind(response):
-            raise self._error("takes no images", NEEDS_SIGHT)
-
     async def warm_up(self, question: Question) -> Answer:
         """Checks the key, has the schema compiled, and has the prompt's fixed part cached."""
         tokens, _ = await asyncio.gather(self._warm_up_alone(question), super().warm_up(question))
@@ -210,8 +199,7 @@ class Provider(Brain, ABC):
             )
             raise ContextError(str(self._error(what, advice)))
         for feature, wording in self.refusals:
-            # Bedrock refuses a feature with 403.
-            statuses = (400, 403, 422) if wording else (400, 422)
+            statuses = (400, 403, 422) if wording else (400, 422)  # Bedrock's may be a 403
             is_named = status in statuses and re.search(wording, complaint, re.IGNORECASE)
             if is_named and feature not in refused:
                 return feature
@@ -231,27 +219,18 @@ class Provider(Brain, ABC):
         if not question.situation.catalog.bodies:
             await self.load()
             return 0
-        if self._was_asked:
-            return 0  # a real question has done all that a warm-up could
         briefly = partial(self.exchange, max_tokens=1)
         within_s = max(self.limits.timeout_s, WARM_UP_WITHIN_S)
-        self._refused_for(question.prompt)
-        call = asyncio.ensure_future(self._supervisor.call(briefly, question.prompt, within_s))
-        self._warm_up = call
-        await asyncio.wait([call])
-        tokens = None if call.cancelled() else call.result().tokens
-        return tokens.input if tokens else 0
+        call = partial(self._supervisor.call, briefly, question.prompt, within_s)
+        return await self._warm_up.run(question.prompt, call)
 
-    async def _take_over_from_the_warm_up(self, prompt: Prompt) -> None:
-        """A local server that is reading this prompt's start would read it twice if asked now."""
-        call = self._warm_up
-        if call is None or call.done():
-            return
-        is_local = self.serves_open_models and not self.endpoint.is_https
-        if is_local and prompt.system == self._offered_system:
-            await asyncio.wait([call])
-        else:
-            call.cancel()
+    async def _require_sight(self) -> None:
+        """In each of its protocols, Ollama drops a text model's pictures without a word."""
+        if self.may_be_ollama:
+            root = "/.." if self.endpoint.url.endswith("/v1") else ""
+            response = await self._post(f"{root}/api/show", {"model": self.model})
+            if ollama_says_it_is_blind(response):
+                raise self._error("takes no images", NEEDS_SIGHT)
 
     def _is_silent(self, reply: Reply) -> bool:
         """It said nothing, and not because it refused."""

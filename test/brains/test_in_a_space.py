@@ -2,11 +2,12 @@
 
 import pytest
 
-from test.brains.strict_servers import KEY
+from test.brains.strict_servers import KEY, StrictAnthropic
+from test.cli.command import PATIENT, PLEXA
 from test.support.docs import save_examples
 from test.support.model_server import HANG, ModelServer, Response, call
 from test.support.paths import ROOT
-from test.support.waiting import wait_until
+from test.support.waiting import PATIENCE_S, wait_until
 
 LIGHT = """
 goal: Keep the room lit.
@@ -71,3 +72,27 @@ def test_the_balancer_takes_valid_decisions_from_a_real_model(start_space, ollam
     assert brain["invalid_replies"] == 0
     assert brain["output_tokens"] > 0
     assert "Traceback" not in space.process.output
+
+
+def test_a_hosted_model_is_warmed_up_once_with_all_the_tools_and_keeps_that_schema(
+    start_space, spawn, monkeypatch
+):
+    monkeypatch.setenv("MY_KEY", KEY)
+    with StrictAnthropic('{"reason": "Lit.", "call": {"finish": {}}}') as server:
+        space = start_space(
+            f"""
+            brain:
+              {{provider: anthropic, model: claude, base_url: "{server.url}", api_key_env: MY_KEY}}
+            bodies:
+              hall: {{class: "plexa_ros.examples.light:Light"}}
+              porch: {{class: "plexa_ros.examples.light:Light"}}
+            """,
+            bodies=["hall", "porch"],
+        )
+        wait_until(lambda: server.cached_chars, what="the warm-up")
+        assert spawn(*PLEXA, "do", "Light the hall.", *PATIENT).wait(PATIENCE_S) == 0
+        assert space.stats()["brain"]["calls"] == 2
+    warm_up, asked = (request.json for request in server.requests)
+    assert warm_up["system"] == asked["system"]
+    assert len(server.schemas) == 1
+    assert server.cached_chars[1] > 0
