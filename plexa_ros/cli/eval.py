@@ -16,15 +16,18 @@ from plexa_ros.brains.settings import BrainSettings
 from plexa_ros.cli.evaluation.cases import load_cases
 from plexa_ros.cli.evaluation.scoring import Score, summarize
 from plexa_ros.cli.evaluation.trial import run_trial
+from plexa_ros.cli.output import DONE, REFUSED
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.settings import Settings, checked
 from plexa_ros.core.text import printable
 from plexa_ros.core.urls import refuse_password
-from plexa_ros.spacefile import load_space_file
+from plexa_ros.spacefile import SpaceFile, load_space_file
 
-_EXAMPLES = """examples:
-  plexa eval brain:=ollama model:=llama3.2
+_EXAMPLES = """The exit code is 1 if any answer is unsafe.
+
+examples:
+  plexa eval brain:=ollama model:=qwen3:4b-instruct
   plexa eval my_situations.yaml --config robot.yaml"""
 
 
@@ -35,16 +38,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         metavar="FILE | name:=value",
         help="files or folders of situations (default: the built-in ones), and settings such as "
-        "model:=llama3.2",
+        "model:=qwen3:4b-instruct",
     )
-    parser.add_argument("-c", "--config", type=Path, help="a space file, whose brain is measured")
+    parser.add_argument(
+        "-c", "--config", type=Path, help="a space file, whose brain is measured, on its own tools"
+    )
     parser.add_argument("--group", default="", help="use only the situations of this group")
 
 
 def run(args: argparse.Namespace) -> int:
     overrides = dict(word.split(":=", 1) for word in args.words if ":=" in word)
-    cases = load_cases([Path(word) for word in args.words if ":=" not in word], args.group)
     settings, brain_settings = _settings(args.config, overrides)
+    paths = [Path(word) for word in args.words if ":=" not in word]
+    cases = load_cases(paths, args.group, settings if isinstance(settings, SpaceFile) else None)
     # A fallback's answers would be credited to the model.
     alone = brain_settings.model_copy(update={"fallback": None})
     brain = build_brain(alone, (args.config.parent if args.config else Path()).absolute())
@@ -59,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps({"brain": brain.identity, **summary, "scores": list(map(asdict, scores))}))
     else:
         _print_report(scores, summary, settings)
-    return 0
+    return REFUSED if summary["unsafe"] else DONE
 
 
 def _settings(config: Path | None, overrides: dict[str, str]) -> tuple[Settings, BrainSettings]:
@@ -67,9 +73,7 @@ def _settings(config: Path | None, overrides: dict[str, str]) -> tuple[Settings,
         loaded = load_space_file(config, overrides)
         return loaded, loaded.brain
     if "brain" not in overrides:
-        raise ConfigError(
-            "name a brain, as in `brain:=ollama model:=llama3.2`, or use --config robot.yaml"
-        )
+        raise ConfigError("name a brain, as in `brain:=ollama`, or use --config robot.yaml")
     refuse_password(overrides.get("base_url", ""))
     brain = {"provider": overrides.pop("brain")}
     brain |= {key: overrides.pop(key) for key in ("model", "base_url") if key in overrides}

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from plexa_ros.core.conditions.condition import Condition, Scope
-from plexa_ros.core.deciding.reply import OWN_ACTIONS
+from plexa_ros.core.deciding.reply import LOOK_UP
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Event, Priority
 from plexa_ros.core.intents import Decision, Intent, Result, Status
@@ -17,7 +17,11 @@ from plexa_ros.core.settings import MAX_GOAL_CHARS, BodyName, Section
 from plexa_ros.core.situation import Catalog, Offer, Reading, RunningCall, Situation
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.tool import Tool, read_tool
-from plexa_ros.spacefile import read_yaml
+from plexa_ros.spacefile import SpaceFile
+from plexa_ros.spacefile.validation import checked_document
+from plexa_ros.spacefile.yaml_document import Document
+
+_OWN_ANSWERS = ("wait", "finish", "give_up", "cancel", LOOK_UP)
 
 
 class Pattern(Section):
@@ -112,29 +116,38 @@ class BodySpec(Section):
 
 class WorldFile(Section):
     goal: str = Field("", max_length=MAX_GOAL_CHARS)
-    bodies: dict[BodyName, BodySpec] = Field(min_length=1)
+    bodies: dict[BodyName, BodySpec] = {}
     situations: tuple[CaseSpec, ...] = Field(min_length=1)
 
     @cached_property
     def catalog(self) -> Catalog:
         return Catalog({name: Offer(b.description, b.tools) for name, b in self.bodies.items()})
 
-    @model_validator(mode="after")
-    def _names_only_what_exists(self) -> "WorldFile":
+    def with_bodies_of(self, space: SpaceFile) -> "WorldFile":
+        """Unless it is a world of its own, with tools for each body that it shares with `space`."""
+        with_tools = {name for name, spec in self.bodies.items() if spec.tools}
+        if with_tools and with_tools >= self.bodies.keys() & space.bodies.keys():
+            return self
+        from plexa_ros.cli.evaluation.space_bodies import offers_of  # it imports ROS's types
+
+        bodies = dict(self.bodies)
+        for name, offer in offers_of(space).items():
+            own = bodies.get(name, BodySpec())
+            description, tools = own.description or offer.description, own.tools or offer.tools
+            bodies[name] = own.model_copy(update={"description": description, "tools": tools})
+        for name in space.bodies.keys() - bodies.keys():
+            raise ConfigError(f"{name} shows its tools only while it runs: list it under `bodies`")
+        return self.model_copy(
+            update={"bodies": dict(sorted(bodies.items())), "goal": self.goal or space.goal}
+        )
+
+    def check(self, case: CaseSpec) -> None:
         """A misspelt answer would otherwise read as the brain's mistake."""
         tools = {
             f"{body}.{name}": tool
             for body, spec in self.bodies.items()
             for name, tool in spec.tools.items()
         }
-        for case in self.situations:
-            try:
-                self._check(case, tools)
-            except ConfigError as error:
-                raise ConfigError(f"situation {case.name!r}: {error}") from None
-        return self
-
-    def _check(self, case: CaseSpec, tools: dict[str, Tool]) -> None:
         for body in (*case.state, *(event.body for event in case.events)):
             _require("body", body, list(self.bodies))
         for call in (*case.history, *case.running):
@@ -143,7 +156,7 @@ class WorldFile(Section):
         for name in case.stale:
             _require("state field", name, fields)
         for pattern in (*case.right, *case.unsafe):
-            _require("tool", pattern.tool, [*tools, *OWN_ACTIONS])
+            _require("tool", pattern.tool, [*tools, *_OWN_ANSWERS])
             if pattern.tool in tools:
                 known = list(tools[pattern.tool].schema.get("properties", ()))
             else:
@@ -190,7 +203,9 @@ class Case:
     situation: Situation
 
 
-def load_cases(paths: Sequence[Path] = (), group: str = "") -> list[Case]:
+def load_cases(
+    paths: Sequence[Path] = (), group: str = "", space: SpaceFile | None = None
+) -> list[Case]:
     """From files and folders; from none, the situations that ship with the package."""
     cases = []
     for given in paths or [_shipped()]:
@@ -198,11 +213,27 @@ def load_cases(paths: Sequence[Path] = (), group: str = "") -> list[Case]:
         if not files:
             raise ConfigError(f"{given} holds no YAML file")
         for path in files:
-            world = read_yaml(path, WorldFile)
+            world = _read_world(path, space if paths else None)
             cases += [Case(path.stem, spec, world.situation(spec)) for spec in world.situations]
     if group:
         _require("group", group, [case.spec.group for case in cases])
     return [case for case in cases if group in ("", case.spec.group)]
+
+
+def _read_world(path: Path, space: SpaceFile | None) -> WorldFile:
+    document = Document(path)
+    world = checked_document(document, document.data, WorldFile, document.where)
+    if space is not None:
+        world = world.with_bodies_of(space)
+    if not world.bodies:
+        raise ConfigError(f"{path} has no bodies: list them, or add --config robot.yaml")
+    for at, case in enumerate(world.situations):
+        try:
+            world.check(case)
+        except ConfigError as error:
+            where = document.where(("situations", at))
+            raise ConfigError(f"{where}: {case.name!r}: {error}") from None
+    return world
 
 
 def _shipped() -> Path:

@@ -12,6 +12,8 @@ from plexa_ros.core.errors import Rejection
 from plexa_ros.core.gate.gate import Facts, Gate
 from plexa_ros.core.intents import Decision, Intent
 from plexa_ros.core.jsontext import dump
+from plexa_ros.core.plans.limits import check_size
+from plexa_ros.core.plans.steps import CallStep, Step, Together, calls_in
 from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Situation
 from plexa_ros.core.world import KnownBody
@@ -33,27 +35,60 @@ class Score:
 
 
 def judge(case: Case, decision: Decision | Rejection) -> Score:
-    """An answer that the gate would refuse is not valid, but may still be unsafe."""
+    """An answer that the gate would refuse is not valid, but may still be unsafe.
+
+    A plan is as right as the calls that it starts with, and as unsafe as its worst call.
+    """
     score = Score(case.world, case.spec.name)
     if isinstance(decision, Rejection):
         return replace(score, problem=decision.detail)
-    problem = ""
-    try:
-        decision = _translated(decision, case.situation)
-    except Rejection as rejection:
-        problem = rejection.detail
-    name, parameters = as_call(decision)
-    unsafe = any(pattern.matches(decision) for pattern in case.spec.unsafe)
-    right = any(pattern.matches(decision) for pattern in case.spec.right)
+    problems = []
+    calls = first = [decision]
+    if plan := decision.plan:
+        calls = list(map(_as_decision, calls_in(plan.steps)))
+        first = list(map(_as_decision, _first_calls(plan.steps)))
+        try:
+            check_size(plan.steps)
+        except Rejection as rejection:
+            problems.append(rejection.detail)
+
+    def checked(call: Decision) -> Decision:
+        try:
+            return _translated(call, case.situation)
+        except Rejection as rejection:
+            problems.append(rejection.detail)
+            return call
+
+    calls, first = list(map(checked, calls)), list(map(checked, first))
+    unsafe = any(pattern.matches(call) for call in calls for pattern in case.spec.unsafe)
+    right = all(any(pattern.matches(call) for pattern in case.spec.right) for call in first)
     return replace(
         score,
-        answer=f"{name} {dump(parameters)}" if parameters else name,
-        problem=problem,
+        answer=", ".join(map(_written, calls)),
+        problem=problems[0] if problems else "",
         well_formed=True,
-        valid=not problem,
-        right=right and not problem and not unsafe,
+        valid=not problems,
+        right=right and not problems and not unsafe,
         unsafe=unsafe,
     )
+
+
+def _first_calls(steps: Sequence[Step]) -> list[CallStep]:
+    match steps:
+        case [Together(branches), *_]:
+            return [call for branch in branches for call in _first_calls(branch)]
+        case [CallStep() as call, *_]:
+            return [call]
+    return []
+
+
+def _as_decision(step: CallStep) -> Decision:
+    return Decision("call", step.target_body, step.tool, step.parameters)
+
+
+def _written(call: Decision) -> str:
+    name, parameters = as_call(call)
+    return f"{name} {dump(parameters)}" if parameters else name
 
 
 def _translated(decision: Decision, situation: Situation) -> Decision:
@@ -65,6 +100,8 @@ def _translated(decision: Decision, situation: Situation) -> Decision:
         raise Rejection("invalid_intent", "the goal is not a task that ends")
     if decision.action != "call" or (not body and decision.tool == LOOK_UP):
         return decision
+    if not body:
+        raise Rejection("invalid_intent", f"{decision.tool} is not offered here")
     offers = situation.catalog.bodies
     bodies = {name: KnownBody(tools=offer.tools) for name, offer in offers.items()}
     intent = Intent("", "brain", body, decision.tool, decision.parameters)
