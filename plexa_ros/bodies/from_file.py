@@ -41,7 +41,8 @@ def located(file: SpaceFile, name: str, error: ConfigError) -> ConfigError:
 def declared_body(file: SpaceFile, name: str, spec: DeclaredBodySpec) -> "DeclaredBody":
     from plexa_ros.bodies.declared.body import DeclaredBody  # NumPy and actions, likewise
 
-    body = DeclaredBody(name, spec, {field: file.max_age_s(name, field) for field in spec.state})
+    max_ages = {field: file.max_age_s(name, field) for field in spec.state}
+    body = DeclaredBody(name, spec, max_ages, file.site)
     check_own_conditions(spec, typed_state_shapes(spec), file.site, name)
     return body
 

@@ -9,6 +9,7 @@ from plexa_ros.core.cameras import LOOK, MAX_CAMERAS, CameraOptions
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Priority
+from plexa_ros.core.places.specs import FrameName
 from plexa_ros.core.settings import Positive, Section
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.tool import MAX_TOOLS, checked_tool_name
@@ -39,18 +40,8 @@ _QUARTERS = {"front": (-45, 45), "left": (45, 135), "back": (135, 225), "right":
 _RAY_FIELDS = {LASER_SCAN: "ranges", RANGE: "range"}
 
 
-def _checked_frame_name(name: str) -> str:
-    name = name.removeprefix("/")  # as TF does
-    if not 0 < len(name) <= 200 or not name.isprintable():
-        raise ConfigError(f"{name!r} is not a valid frame name; write a name such as base_link")
-    return name
-
-
 def _needs_reducer(*names: str) -> str:
     return f"this key needs {' or '.join(f'`reduce: {name}`' for name in names)}"
-
-
-FrameName = Annotated[str, AfterValidator(_checked_frame_name)]
 
 
 class FramePair(Section):

@@ -25,6 +25,7 @@ from plexa_ros.bodies.decorators import reflex
 from plexa_ros.bodies.outcomes import ToolError, Veto
 from plexa_ros.bodies.toolbox import BodyTool
 from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.places.site import Site
 from plexa_ros.core.tools.model import model_keys
 from plexa_ros.core.tools.tool import Tool
 from plexa_ros.ros import names
@@ -37,10 +38,13 @@ _REACH_S = 1.0
 
 
 class DeclaredBody(Body):
-    def __init__(self, name: str, spec: DeclaredBodySpec, max_ages: Mapping[str, float]) -> None:
+    def __init__(
+        self, name: str, spec: DeclaredBodySpec, max_ages: Mapping[str, float], site: Site
+    ) -> None:
         """Checks types, field paths and templates, with no ROS context. Raises ConfigError."""
         self.name = name
         self.description = spec.description
+        self._site = site
         self._watched = {field for _, each in spec.conditions() for _, field in each.state}
         self._readings = Readings(spec.state, max_ages, self._watched, spec.frame, spec.tf_topic)
         self._reports = SensorReports(self, spec, self._readings, self._watched)
@@ -54,7 +58,7 @@ class DeclaredBody(Body):
         brakes = [brake, *(tool.brake for tool in self._tools.values())]
         requests = [t.command for t in self._tools.values() if isinstance(t.command, Request)]
         self._stop = BodyStop(brakes, requests, self._links)
-        self._required: dict[asyncio.Task[Any], tuple[Condition, dict[str, Any]]] = {}
+        self._required: dict[asyncio.Task[Any], tuple[Condition, Scope]] = {}
         self._broken: dict[asyncio.Task[Any], str] = {}
         self._shared_at = -math.inf
         if not self._watched:
@@ -108,8 +112,12 @@ class DeclaredBody(Body):
         if values:
             self.update_state(values, ages=ages)
 
-    def _scope(self, now: float, parameters: Mapping[str, Any] | None = None) -> Scope:
-        return Scope(parameters or {}, {self.name: self._readings.reading(now)})
+    def _scope(self, now: float) -> Scope:
+        return Scope(state={self.name: self._readings.reading(now)}, site=self._site)
+
+    def _call_scope(self, tool: str, parameters: Mapping[str, Any]) -> Scope:
+        site = self._site.for_tool(f"{self.name}.{tool}")
+        return Scope(parameters, self._scope(time.monotonic()).state, site=site)
 
     def _watch(self, now: float) -> None:
         scope = self._scope(now)
@@ -122,8 +130,8 @@ class DeclaredBody(Body):
                 self._share(now)  # so that the decision that this brings on sees the cause
                 payload = {field: self._readings.values.get(field) for field in watch.spec.fields}
                 self.emit(watch.name, payload, watch.spec.priority)
-        for task, (condition, parameters) in list(self._required.items()):
-            if why := _unmet(condition, Scope(parameters, scope.state)):
+        for task, (condition, call) in list(self._required.items()):
+            if why := _unmet(condition, Scope(call.args, scope.state, site=call.site)):
                 del self._required[task]
                 self._broken[task] = why
                 task.cancel()
@@ -156,7 +164,7 @@ class DeclaredBody(Body):
             return None
         objections = [watch.objection for watch in self._guards(tool)]
         if require := tool.spec.require:
-            objections.append(_unmet(require, self._scope(time.monotonic(), parameters)))
+            objections.append(_unmet(require, self._call_scope(name, parameters)))
         if objection := next(filter(None, objections), None):
             faults = self._readings.faults.items()
             causes = {why: None for field, why in faults if f".{self.name}.{field}" in objection}
@@ -184,7 +192,7 @@ class DeclaredBody(Body):
         task = asyncio.current_task()
         assert task
         if require and tool.is_long:
-            self._required[task] = require, parameters
+            self._required[task] = require, self._call_scope(tool.name, parameters)
         try:
             return await tool.run(parameters)
         except asyncio.CancelledError:
