@@ -22,14 +22,14 @@ _ENCODING_S = 5.0
 
 
 @dataclass(frozen=True)
-class Camera:
+class CameraSource:
     grab: Callable[[], Any]  # returns a new frame, and may be async
     options: CameraOptions
 
 
 @dataclass(frozen=True)
 class LookTool(BodyTool):
-    cameras: Mapping[str, Camera] = field(default_factory=dict)
+    cameras: Mapping[str, CameraSource] = field(default_factory=dict)
 
     def declaration(self) -> dict[str, Any]:
         listed = {name: {"always": each.options.always} for name, each in self.cameras.items()}
@@ -65,7 +65,7 @@ def marked_cameras(body: object, taken: Collection[str]) -> dict[str, BodyTool]:
             if isinstance(options := getattr(member, _MARK, None), CameraOptions):
                 description = options.description or summary(inspect.getdoc(member))
                 options = options.model_copy(update={"description": description})
-                cameras[checked_camera_name(name)] = Camera(getattr(body, name), options)
+                cameras[checked_camera_name(name)] = CameraSource(getattr(body, name), options)
     if cameras and LOOK in taken:
         raise ConfigError(f"{type(body).__name__} has cameras, so rename its own tool `{LOOK}`")
     if len(cameras) > MAX_CAMERAS:
@@ -73,7 +73,7 @@ def marked_cameras(body: object, taken: Collection[str]) -> dict[str, BodyTool]:
     return look_tool(cameras)
 
 
-def look_tool(cameras: Mapping[str, Camera]) -> dict[str, BodyTool]:
+def look_tool(cameras: Mapping[str, CameraSource]) -> dict[str, BodyTool]:
     """By name, or nothing if there is no camera."""
     if not cameras:
         return {}
@@ -92,7 +92,7 @@ def look_tool(cameras: Mapping[str, Camera]) -> dict[str, BodyTool]:
     return {LOOK: tool}
 
 
-async def _look(cameras: Mapping[str, Camera], parameters: dict[str, Any]) -> dict[str, Any]:
+async def _look(cameras: Mapping[str, CameraSource], parameters: dict[str, Any]) -> dict[str, Any]:
     name = parameters.get("camera") or next(iter(cameras))
     # A copy, since the body may draw its next frame into the same array.
     frame = copy(await settled(cameras[name].grab()))

@@ -10,7 +10,7 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from plexa_ros.bodies.body import Body
-from plexa_ros.bodies.cameras.look import Camera, look_tool
+from plexa_ros.bodies.cameras.look import CameraSource, look_tool
 from plexa_ros.bodies.cameras.topic import new_frame
 from plexa_ros.bodies.declared import interfaces
 from plexa_ros.bodies.declared.acting.action_link import ActionLink
@@ -150,9 +150,9 @@ class DeclaredBody(Body):
             **model_keys(spec),
         )
 
-    def _camera(self, spec: CameraSpec) -> Camera:
+    def _camera(self, spec: CameraSpec) -> CameraSource:
         kind = interfaces.interface(spec.type)
-        return Camera(lambda: new_frame(self.node, kind, spec.topic, spec.timeout_s), spec)
+        return CameraSource(lambda: new_frame(self.node, kind, spec.topic, spec.timeout_s), spec)
 
     def _guards(self, tool: DeclaredTool) -> list[Watch]:
         return [w for w in self._watches if tool.moves and w.name not in tool.spec.despite]

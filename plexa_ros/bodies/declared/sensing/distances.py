@@ -9,7 +9,13 @@ import numpy as np
 
 from plexa_ros.bodies.declared.sensing.measurement import MAX_SOURCES, Measurement, Origin
 from plexa_ros.bodies.declared.sensing.mounts import Mounts
-from plexa_ros.bodies.declared.sensing.rays import Sight, has_echoes, rays_of, sights, whole_sight
+from plexa_ros.bodies.declared.sensing.rays import (
+    ArcReading,
+    has_echoes,
+    rays_of,
+    sights,
+    whole_sight,
+)
 from plexa_ros.bodies.declared.summary import rounded
 from plexa_ros.core.errors import DataError
 from plexa_ros.core.frames import Placement, Transform
@@ -23,7 +29,7 @@ class Distances:
         self._mounts = mounts
         self._arcs = spec.arcs
         self._no_return = spec.no_return
-        self._seen: dict[Origin, tuple[Any, Transform, list[Sight]]] = {}
+        self._seen: dict[Origin, tuple[Any, Transform, list[ArcReading]]] = {}
 
     def __call__(self, message: Any) -> Any:
         return self._value([self._look(message, Transform())])
@@ -69,7 +75,7 @@ class Distances:
             return Placement()
         return self._mounts.of(origin.frame, now - origin.first_heard_at)
 
-    def _look(self, message: Any, mount: Transform) -> list[Sight]:
+    def _look(self, message: Any, mount: Transform) -> list[ArcReading]:
         # A real lidar also gets no echo from what is dark, shiny or too near, or covers it whole.
         if self._no_return is None and has_echoes(message):
             self._no_return = "unknown"
@@ -78,13 +84,13 @@ class Distances:
             return [whole_sight(rays, self._spec)]
         return sights(rays, mount, list(self._arcs.values()), self._spec)
 
-    def _value(self, by_origin: list[list[Sight]]) -> Any:
+    def _value(self, by_origin: list[list[ArcReading]]) -> Any:
         values = [self._distance(found) for found in zip(*by_origin, strict=True)]
         if self._arcs and not self._spec.arc_deg:
             return dict(zip(self._arcs, values, strict=True))
         return values[0]
 
-    def _distance(self, found: Sequence[Sight]) -> float | None:
+    def _distance(self, found: Sequence[ArcReading]) -> float | None:
         metres = np.concatenate([each.metres for each in found]) if found[1:] else found[0].metres
         if not metres.size:
             return None
@@ -96,5 +102,5 @@ class Distances:
         return distance if is_seen else None
 
 
-def _is_covered(found: Sequence[Sight]) -> bool:
+def _is_covered(found: Sequence[ArcReading]) -> bool:
     return not reduce(and_, [sight.uncovered for sight in found])

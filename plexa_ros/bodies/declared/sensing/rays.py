@@ -25,7 +25,7 @@ class Rays(NamedTuple):
     least: float = 0  # the sensor's minimum range
 
 
-class Sight(NamedTuple):
+class ArcReading(NamedTuple):
     metres: Any  # the readable distances
     uncovered: int  # a flag for each slice of the arc that no ray points to
     is_aimed: bool  # some ray points into the arc, or ends in it
@@ -61,15 +61,15 @@ def has_echoes(message: Any) -> bool:
     return bool(len(intensities) and np.any(np.asarray(intensities) > 0))
 
 
-def whole_sight(rays: Rays, spec: StateSpec) -> Sight:
+def whole_sight(rays: Rays, spec: StateSpec) -> ArcReading:
     if rays.is_flawless:
-        return Sight(rays.metres, 0, True, True)
+        return ArcReading(rays.metres, 0, True, True)
     is_blind = np.isnan(rays.metres)
     is_readable = _is_readable(is_blind, abs(math.degrees(rays.step)), spec)
-    return Sight(rays.metres[~is_blind], 0, True, is_readable)
+    return ArcReading(rays.metres[~is_blind], 0, True, is_readable)
 
 
-def sights(rays: Rays, mount: Transform, arcs: list[Arc], spec: StateSpec) -> list[Sight]:
+def sights(rays: Rays, mount: Transform, arcs: list[Arc], spec: StateSpec) -> list[ArcReading]:
     """Distances are from the origin of the frame in which the sensor has its `mount`."""
     geometry = rays.first, rays.step, len(rays.metres), mount.ground_axes
     is_blind = np.isnan(rays.metres)
@@ -90,7 +90,9 @@ def sights(rays: Rays, mount: Transform, arcs: list[Arc], spec: StateSpec) -> li
         is_slice_blind = covered & is_blind[ray_of_slice] if len(is_blind) else covered
         is_readable = _is_readable(is_slice_blind, _width(arc) / len(covered), spec)
         uncovered = int.from_bytes((~covered).tobytes(), "big")
-        found.append(Sight(metres[counts & ~is_blind], uncovered, bool(counts.any()), is_readable))
+        found.append(
+            ArcReading(metres[counts & ~is_blind], uncovered, bool(counts.any()), is_readable)
+        )
     return found
 
 
