@@ -9,6 +9,8 @@ __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
     from plexa_ros.bodies.body import Body as Body
+    from plexa_ros.bodies.cameras.look import camera as camera
+    from plexa_ros.bodies.cameras.picture import look_result as look_result
     from plexa_ros.bodies.decorators import reflex as reflex
     from plexa_ros.bodies.decorators import tool as tool
     from plexa_ros.bodies.http.body import HttpBody as HttpBody
@@ -51,6 +53,8 @@ _HOMES = {
     "ToolError": "bodies.outcomes",
     "Veto": "bodies.outcomes",
     "read_mask": "spacefile.masks",
+    "camera": "bodies.cameras.look",
+    "look_result": "bodies.cameras.picture",
     "reflex": "bodies.decorators",
     "tool": "bodies.decorators",
 }

@@ -56,10 +56,8 @@ class Sight:
         self._follow_changes()
         self._asked_at = now
         for camera, intent in self._always.items():
-            under_way = (e.camera for e in self._looks.values() if e.intent.source == "camera")
-            if now >= self._due_at.get(camera, now) and camera not in under_way:
+            if now >= self._due_at.get(camera, now) and camera not in self._under_way():
                 self._pictures.pop(camera, None)
-                self._missing[camera] = "its picture has not come yet"
                 intent = replace(intent, id=self._effects.new_intent_id())
                 self._follow(self._dispatcher.submit(intent, now), camera, now)
         return any(look.is_awaited for look in self._looks.values())
@@ -71,7 +69,7 @@ class Sight:
             return situation
         is_moving = any(call.intent.id not in self._looks for call in situation.running)
         pictures: dict[str, Picture] = {}
-        missing = self._missing | self._failing
+        missing = self._missing | self._under_way() | self._failing
         for camera, (picture, taken_at) in reversed(self._pictures.items()):
             if now - taken_at > (FRESH_S if is_moving else KEPT_S):
                 missing[camera] = _MOVED if is_moving else "its picture is too old"
@@ -121,6 +119,14 @@ class Sight:
             self._moved()
         return intent.source == "camera"
 
+    def _under_way(self) -> dict[str, str]:
+        """What each `always` camera's look is waiting for."""
+        return {
+            look.camera: "the look awaits approval" if look.was_held else "the camera is slow"
+            for look in self._looks.values()
+            if look.intent.source == "camera"
+        }
+
     def _is_unseen(self, intent: Intent) -> bool:
         return intent.source in _NOT_THE_BRAINS and bool(self._camera_of(intent))
 
@@ -144,7 +150,6 @@ class Sight:
             pending = self._dispatcher.approvals.get(intent.id)
             if is_always and pending and pending.finding.approver == "operator":
                 look.is_awaited, look.was_held = False, True
-                self._missing[camera] = "the look waits for approval"
             return
         ended = self._looks.pop(intent.id, None)
         if ended and ended.picture:
@@ -158,13 +163,14 @@ class Sight:
             self._pictures.pop(camera, None)  # an older one must not pass for the answer
 
     def _keep(self, look: _Look, picture: Picture, now: float) -> None:
-        self.recent[picture.call_id] = picture
-        if len(self.recent) > _KEPT_FOR_CLIENTS:
+        whole = picture.call_id.partition(".")[0]  # a step's plan or routine
+        self.recent[picture.call_id] = self.recent[whole] = picture
+        while len(self.recent) > _KEPT_FOR_CLIENTS:
             del self.recent[next(iter(self.recent))]
         if look.intent.source in ("operator", "mcp"):
             return  # they have not asked to show it to a model
         if look.intent.plan_id:
-            self.plan_that_looked = look.intent.id.partition(".")[0]
+            self.plan_that_looked = whole
         camera = look.camera
         self._failing.pop(camera, None)
         self._pictures.pop(camera, None)
