@@ -8,7 +8,7 @@ from pathlib import Path
 from plexa_ros.core.describe import describe_call
 from plexa_ros.core.text import printable
 from plexa_ros.journal.files import reading
-from plexa_ros.journal.replay import Replay
+from plexa_ros.journal.replay import Change, Replay
 from plexa_ros.spacefile import load_space_file
 
 
@@ -27,12 +27,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     replay, changed = Replay(load_space_file(args.config)), 0
+    plan_id = ""  # of the line before
     with reading(args.journal) as records:
         for change in replay.changes(records):
             changed += 1
-            call = f"{change.intent.id} {describe_call(change.intent)}"
-            line = f"{call}: {change.before} -> {change.after}: {change.detail}".rstrip(": ")
-            print(json.dumps(asdict(change)) if args.json else printable(line, 1000))
+            if args.json:
+                print(json.dumps(asdict(change)))
+                continue
+            if change.plan and change.plan.id != plan_id:
+                print(printable(f"in {change.plan.id} {describe_call(change.plan)}:", 1100))
+            plan_id = change.plan.id if change.plan else ""
+            print(printable(_line(change), 1000))
     torn = records.torn_lines
     if args.json:
         print(json.dumps({"checked": replay.checked, "changed": changed, "unreadable_lines": torn}))
@@ -40,3 +45,8 @@ def run(args: argparse.Namespace) -> int:
         unreadable = f"; {torn} lines were unreadable" if torn else ""
         print(f"{changed} of {replay.checked} verdicts change{unreadable}")
     return 1 if changed else 0
+
+
+def _line(change: Change) -> str:
+    call = f"{'  ' if change.plan else ''}{change.intent.id} {describe_call(change.intent)}"
+    return f"{call}: {change.before} -> {change.after}: {change.detail}".rstrip(": ")

@@ -2,14 +2,16 @@
 
 import argparse
 import json
+from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from plexa_ros.cli.picture_files import save_picture
 from plexa_ros.cli.remote import add_options, with_space
 from plexa_ros.core.describe import describe_call
-from plexa_ros.core.errors import ConfigError, NoAnswerError
+from plexa_ros.core.errors import ConfigError, NoAnswerError, StorageError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.text import printable
 from plexa_ros.journal.files import reading
@@ -26,13 +28,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--journal", type=Path, help="the journal file to read (default: that of the running Space)"
     )
-    add_options(parser, "why 3fa9c1-17", "why 3fa9c1-17 --journal robot.jsonl")
+    parser.add_argument(
+        "--save", type=Path, metavar="FOLDER", help="save the pictures that the model saw there"
+    )
+    add_options(
+        parser,
+        "why 3fa9c1-17",
+        "why 3fa9c1-17.2 --journal robot.jsonl --save .",
+        note="A plan is shown with all its steps, and a step with its plan.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     path = args.journal or _running_journal(args)
     with reading(path) as records:
         story = list(_story(records, args.id))
+        for record in story:
+            if record["type"] == "picture":
+                _take_picture_out(record, args.save)
         lines = [line for record in story for line in _lines(record)]
     if args.json:
         print(json.dumps(story))
@@ -40,6 +53,17 @@ def run(args: argparse.Namespace) -> int:
         for line in lines or [f"{path} has no intent {args.id}"]:
             print(printable(line, _LINE_LIMIT))
     return 0 if story else 1
+
+
+def _take_picture_out(record: Record, folder: Path | None) -> None:
+    text = record.pop("jpeg")
+    if folder:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            jpeg = b64decode(text)
+        except (OSError, ValueError) as error:
+            raise StorageError(f"a picture cannot be saved in {folder}: {error}") from None
+        record["file"] = str(save_picture(jpeg, folder, record["camera"], record["call_id"]))
 
 
 @with_space
@@ -74,11 +98,20 @@ def _story(records: Iterable[Record], intent_id: str) -> Iterator[Record]:
                 for name, state in scene.state.items()
             }
         yield record
+        for look in record.get("pictures", ()):
+            if look in scene.pictures and not is_about(scene.pictures[look], intent_id):
+                yield scene.pictures[look]
 
 
 def _lines(record: Record) -> Iterator[str]:
     when = datetime.fromtimestamp(record["time"]).astimezone().isoformat(" ", "milliseconds")
-    if record["type"] == "result":
+    if record["type"] != "answer" and "." in record.get("id", ""):
+        when += f" step {record['id'].partition('.')[2]}:"
+    if record["type"] == "picture":
+        about = f"{record['camera']}, {record['width']}x{record['height']}"
+        place = record.get("file", "add --save FOLDER to get it")
+        yield f"{when} the brain saw the picture of {record['call_id']} ({about}): {place}"
+    elif record["type"] == "result":
         yield f"{when} result: {record['status']} {record['message']}".rstrip()
         if record["value"] is not None:
             yield f"  value: {dump(record['value'])}"

@@ -1,9 +1,10 @@
 """The journal's format: effects as JSON records, and back.
 
-Bodies, state and the prompt's fixed part are written only when they change. Each `header` starts
-that afresh, so every file can be read alone.
+Bodies, state, pictures and the prompt's fixed part are written only when they change. Each `header`
+starts that afresh, so every file can be read alone.
 """
 
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,12 +12,13 @@ from plexa_ros.core.effects import Answered, Effect, Notice, Ruled
 from plexa_ros.core.gate.gate import Finding
 from plexa_ros.core.intents import Intent, Result
 from plexa_ros.core.reports import event_report
-from plexa_ros.core.situation import Reading
+from plexa_ros.core.situation import Picture, Reading
 from plexa_ros.core.world import KnownBody
 
 FORMAT = 1
 Record = dict[str, Any]
 _BODY_KEYS = ("instance_id", "description", "tools_json", "stoppable", "problem")
+_PICTURE_KEYS = ("call_id", "camera", "width", "height", "note")
 _INTENT_KEYS = ("id", "source", "target_body", "tool", "parameters", "rationale")
 
 
@@ -25,6 +27,7 @@ class Encoder:
         self._bodies: Mapping[str, KnownBody] = {}
         self._state: Mapping[str, Reading] = {}
         self._fixed_prompt: object = None
+        self._pictures: list[str] = []  # the looks of the last prompt
 
     def encode(
         self, effect: Effect, state: Mapping[str, Reading] | None, time: float
@@ -67,6 +70,10 @@ class Encoder:
         if self._fixed_prompt != (prompt.system, prompt.examples):
             self._fixed_prompt = (prompt.system, prompt.examples)
             yield {"type": "system", "text": prompt.system, "examples": prompt.examples}
+        yield from (_picture(p, time) for p in prompt.pictures if p.call_id not in self._pictures)
+        self._pictures = [picture.call_id for picture in prompt.pictures]
+        if self._pictures:
+            record["pictures"] = self._pictures
         yield record | {
             "question": answered.question_id,
             "prompt": prompt.user,
@@ -100,6 +107,7 @@ class RecordedScene:
         self.bodies: dict[str, KnownBody] = {}
         self.state: dict[str, Reading] = {}
         self.system: Record = {}
+        self.pictures: dict[str, Record] = {}  # by look; those that the next answer may name
 
     def follow(self, record: Record) -> None:
         kind = record["type"]
@@ -107,6 +115,11 @@ class RecordedScene:
             self.bodies, self.state, self.system = {}, {}, {}
         elif kind == "system":
             self.system = record
+        elif kind == "picture":
+            self.pictures[record["call_id"]] = record
+        elif kind == "answer" and "prompt" in record:
+            named = record.get("pictures", ())
+            self.pictures = {look: each for look, each in self.pictures.items() if look in named}
         elif kind == "state":
             for name, state in record["bodies"].items():
                 self.state.pop(name, None)
@@ -121,8 +134,13 @@ class RecordedScene:
 
 
 def is_about(record: Record, intent_id: str) -> bool:
-    """An answer is about each of its intents. An older journal's answer has only an `id`."""
-    return intent_id in record.get("intents", [record.get("id")])
+    """Whether it is about that intent, one of its steps, or the plan of which it is a step.
+
+    An answer is about each of its intents. An older journal's answer has only an `id`.
+    """
+    ids = record.get("intents") or [record.get("id") or record.get("call_id")]
+    own = f"{intent_id}."
+    return any(own.startswith(f"{each}.") or each.startswith(own) for each in ids if each)
 
 
 def intent_of(record: Record) -> Intent:
@@ -131,6 +149,12 @@ def intent_of(record: Record) -> Intent:
 
 def _intent(intent: Intent) -> Record:
     return {key: getattr(intent, key) for key in _INTENT_KEYS}
+
+
+def _picture(picture: Picture, time: float) -> Record:
+    """It has no `id`, so a reader from before pictures takes it for no intent's record."""
+    about = {key: getattr(picture, key) for key in _PICTURE_KEYS}
+    return {"type": "picture", "time": time, **about, "jpeg": b64encode(picture.jpeg).decode()}
 
 
 def _gate(finding: Finding) -> Record:

@@ -19,6 +19,7 @@ class Change:
     before: str
     after: str
     detail: str
+    plan: Intent | None = None  # or the routine, if the intent is one of its steps
 
 
 class Replay:
@@ -32,6 +33,7 @@ class Replay:
         self._blind_until: float | None = None  # rate limits may count calls that are not on file
         self._dropped = -1
         self._settled: set[str] = set()  # changed at their first check, so the next is moot
+        self._running: dict[str, Record] = {}  # the rulings of what has no result yet
         self.checked = 0
 
     def changes(self, records: Iterable[Record]) -> Iterator[Change]:
@@ -39,8 +41,13 @@ class Replay:
             self._scene.follow(record)
             if record["type"] == "header":
                 self._start(record)
-            elif record["type"] == "ruling" and (change := self._recheck(record)):
-                yield change
+            elif record["type"] == "result":
+                self._running.pop(record["id"], None)
+            elif record["type"] == "ruling":
+                if record["verdict"] == _PASSES:
+                    self._running[record["id"]] = record
+                if change := self._recheck(record):
+                    yield change
 
     def _start(self, header: Record) -> None:
         if not header["continued"]:
@@ -77,7 +84,10 @@ class Replay:
         if record["verdict"] == "awaiting_approval":
             self._settled.add(record["id"])
         detail = finding.rejection.detail if finding.rejection else record["detail"]
-        return Change(finding.intent, record["time"], before, after, detail)
+        plan = self._running.get(finding.intent.plan_id)
+        return Change(
+            finding.intent, record["time"], before, after, detail, intent_of(plan) if plan else None
+        )
 
     @staticmethod
     def _is_beyond_replay(record: Record, finding: Finding, blind_until: float) -> bool:

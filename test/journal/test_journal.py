@@ -9,7 +9,7 @@ import pytest
 
 from plexa_ros.core.effects import Answered, Notice
 from plexa_ros.core.errors import StorageError
-from plexa_ros.core.situation import Situation
+from plexa_ros.core.situation import Picture, Prompt, Situation
 from plexa_ros.journal.files import Reader
 from plexa_ros.journal.recorder import Recorder
 from plexa_ros.journal.settings import JournalSettings
@@ -84,6 +84,28 @@ def test_replay_lists_exactly_the_verdicts_that_other_rules_change(start_space, 
     ]
 
 
+def test_why_and_replay_show_a_plan_with_its_steps(start_space, cart, model, tmp_path):
+    steps = [json.loads(call("cart.push", magnitude=each)) for each in (0.1, 0.6, 0.7)]
+    model.say(json.dumps({"plan": steps}))
+    space = start_space(asking(model) + "goal: Roll on.\njournal: {path: j.jsonl}", bodies=["cart"])
+    plan_id = space.result(tool="plan").call_id
+    space.process.end()
+    journal, whole = tmp_path / "j.jsonl", "plan(cart.push(magnitude=0.1), cart.push("
+
+    told = plexa("why", plan_id, "--journal", journal).stdout
+    assert whole in told and "step 3: result: succeeded" in told
+    told = plexa("why", f"{plan_id}.2", "--journal", journal).stdout
+    assert whole in told and "Roll on." in told
+    assert "step 2: brain proposed cart.push(magnitude=0.6)" in told and "step 3" not in told
+
+    (tmp_path / "new.yaml").write_text(IDLE + "safety: [{require: args.magnitude < 0.5}]")
+    head, *changes, _ = plexa(
+        "replay", journal, "--config", tmp_path / "new.yaml"
+    ).stdout.splitlines()
+    assert head.startswith(f"in {plan_id} {whole}")
+    assert [line.split()[0] for line in changes] == [f"{plan_id}.2", f"{plan_id}.3"]
+
+
 def test_a_full_disk_is_reported_and_blocks_no_stop(start_space, cart, tmp_path):
     with (tmp_path / "j.jsonl").open("w") as large:
         large.write('{"type":"header","format":1}\n' + "\n" * 30_000_000)
@@ -109,6 +131,21 @@ def write(path, *texts, **settings):
 
 def texts_of(reader):
     return [record["text"] for record in reader if record["type"] == "notice"]
+
+
+def test_pictures_stay_within_the_size_bound_and_each_file_has_those_it_needs(tmp_path):
+    recorder = Recorder(JournalSettings(path=tmp_path / "j.jsonl", max_mb=0.1, keep=2))
+    for number in range(40):
+        picture = Picture("eye.front", bytes([number // 4]) * 50_000, 8, 8, "", f"l-{number // 4}")
+        prompt = Prompt("", "", {}, 0, pictures=[picture])
+        recorder.record(Answered((f"a-{number}",), Situation(), prompt))
+    recorder.close()
+
+    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 3 * (100_000 + 70_000)
+    for older in tmp_path.glob("j.jsonl.*"):
+        older.unlink()
+    plexa("why", "a-39", "--journal", tmp_path / "j.jsonl", "--save", tmp_path)
+    assert (tmp_path / "eye-front-l-9.jpg").read_bytes() == picture.jpeg
 
 
 def test_why_finds_an_answer_by_each_of_its_intents(tmp_path):
