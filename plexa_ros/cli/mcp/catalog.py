@@ -42,10 +42,13 @@ class AgentCatalog:
         """`bodies` is that part of world_json."""
         self.tools = [GET_WORLD, ESTOP]
         self._targets = {}
+        self.may_take_pictures: set[tuple[str, str]] = set()
         for body, about in bodies.items():
             for tool, offer in about["tools"].items():
                 name = tool_name(body, tool)
                 self._targets[name] = (body, tool)
+                if offer.get("cameras") or body == "routine":
+                    self.may_take_pictures.add((body, tool))
                 self.tools.append(
                     Tool(
                         name=name,

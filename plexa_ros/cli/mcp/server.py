@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import signal
+from base64 import b64encode
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import asdict
@@ -22,6 +23,7 @@ from plexa_ros.cli.mcp.catalog import ESTOP, GET_WORLD, AgentCatalog
 from plexa_ros.client.call_follower import CallFollower, CallOutcome
 from plexa_ros.client.estop import emergency_stop
 from plexa_ros.client.node import open_client_node
+from plexa_ros.client.pictures import PictureFetcher
 from plexa_ros.client.space import SpaceClient, status_report
 from plexa_ros.core.errors import NoAnswerError, PlexaError
 from plexa_ros.core.intents import Intent
@@ -42,6 +44,7 @@ class Bridge:
     def __init__(self, space: SpaceClient) -> None:
         self._space = space
         self._calls = CallFollower(space)
+        self._pictures = PictureFetcher(space)
         self._catalog = AgentCatalog({})
         self._catalog_of: Any = None
         self._refreshing = asyncio.Lock()
@@ -110,13 +113,22 @@ class Bridge:
                 return _result({"message": report.message}, report.confirmed)
             if request.name == GET_WORLD.name:
                 return _result(await self._world(), True)
+            if self._catalog_of is None:  # a client may call a tool without listing them first
+                await self._list_tools()
             if target := self._catalog.target(request.name):
                 intent = Intent("", "mcp", *target, request.arguments or {})
                 outcome = await self._run(context, intent)
-                return _result(asdict(outcome), outcome.is_good)
+                result = _result(asdict(outcome), outcome.is_good)
+                if outcome.is_good and target in self._catalog.may_take_pictures:
+                    result.content += await self._images(outcome.id)
+                return result
         except PlexaError as error:
             return _result({"message": str(error)}, False)
         raise MCPError(types.INVALID_PARAMS, f"there is no tool {request.name[:80]!r}")
+
+    async def _images(self, call_id: str) -> list[types.ImageContent]:
+        data = b64encode(await self._pictures.jpeg(call_id)).decode()
+        return [types.ImageContent(data=data, mime_type="image/jpeg")] if data else []
 
     async def _world(self) -> dict[str, Any]:
         world: dict[str, Any] = await self._space.world()
