@@ -11,23 +11,28 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from plexa_ros.cli import learned_routines
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.text import printable
 from plexa_ros.memory.entries import Entry, Subject, decode_decision
 from plexa_ros.memory.fitting.fit import fit
 from plexa_ros.memory.regions import all_regions
+from plexa_ros.memory.routines.wording import WordingTopic
+from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.memory.store import FORMAT, Store
 from plexa_ros.memory.topic import Topic
 from plexa_ros.system.home import home_folder
 
 _EXAMPLES = """\
 Memory groups its decisions into topics, which are not ROS topics. A topic holds
-the decisions for one goal, with one set of tools and one brain.
+the decisions for one goal, with one set of tools and one brain. The plans of
+tasks that have the same wording are a topic too.
 
 examples:
   plexa memory list robot.yaml
   plexa memory export warehouse.db > decisions.jsonl
+  plexa memory export robot.yaml --routines > routines.yaml
   plexa memory forget robot.yaml --tool base.turn
   plexa memory forget robot.yaml --all"""
 _DECISIONS_SHOWN = 10
@@ -53,31 +58,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tool", help="only the topics with a decision that calls this body.tool or body.*"
     )
+    parser.add_argument(
+        "--routines",
+        action="store_true",
+        help="only learned routines, which `export` writes as YAML",
+    )
     parser.add_argument("--all", action="store_true", help="forget every topic")
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.action == "forget" and not (args.all or args.space or args.topic or args.tool):
-        raise ConfigError("say what to forget, with --topic, --tool, --space or --all")
-    path, space = _find(args.file)
+    is_chosen = args.all or args.space or args.topic or args.tool or args.routines
+    if args.action == "forget" and not is_chosen:
+        raise ConfigError("say what to forget, with --topic, --tool, --space, --routines or --all")
+    path, space, settings = _find(args.file)
     with closing(Store(path)) as store:
         logs = _select(store, args.space or space, args.topic or "", args.tool)
+        wordings = {subject: _wording(subject, log) for subject, log in logs.items()}
+        logs = {
+            subject: log for subject, log in logs.items() if wordings[subject] or not args.routines
+        }
         if args.action == "forget":
             store.forget(subject.id for subject in logs)
-    if args.action == "export":
+    if args.action == "export" and args.routines:
+        learned_routines.export(filter(None, wordings.values()), settings.routine_checks)
+    elif args.action == "export":
         _export(logs)
     elif args.action == "forget":
         ids = [subject.id for subject in logs]
         print(dump({"forgotten": ids}) if args.json else f"Topics forgotten: {len(ids)}")
         return 0 if ids or args.all else 1
     else:
-        topics = [_summary(subject, log) for subject, log in logs.items()]
+        topics = [
+            learned_routines.summary(wording, settings.routine_checks)
+            if (wording := wordings[subject])
+            else _summary(subject, log)
+            for subject, log in logs.items()
+        ]
         print(dump(topics) if args.json else "\n\n".join(map(_text, topics)) or "No topics.")
     return 0
 
 
-def _find(file: Path | None) -> tuple[Path, str | None]:
-    """The memory file and, given a space file, that Space's name."""
+def _find(file: Path | None) -> tuple[Path, str | None, MemorySettings]:
+    """The memory file and, given a space file, that Space's name and settings."""
     if file is None:
         files = sorted(home_folder().glob("*.db"))
         if len(files) != 1:
@@ -85,15 +107,15 @@ def _find(file: Path | None) -> tuple[Path, str | None]:
             raise ConfigError(
                 f"name a memory file or a space file, because {home_folder()} has {found}"
             )
-        return files[0], None
+        return files[0], None, MemorySettings()
     if file.suffix.lower() not in (".yaml", ".yml"):
-        return file, None
+        return file, None, MemorySettings()
     from plexa_ros.spacefile import load_space_file
 
     settings = load_space_file(file)
     if settings.memory is None:
         raise ConfigError(f"{file} has no `memory` section")
-    return settings.memory.file(settings.name), settings.name
+    return settings.memory.file(settings.name), settings.name, settings.memory
 
 
 def _select(store: Store, space: str | None, topic: str, tool: str | None) -> dict[Subject, Log]:
@@ -107,12 +129,25 @@ def _select(store: Store, space: str | None, topic: str, tool: str | None) -> di
         for topic_id, time, entry in store.entries(name):
             if topic_id in subjects:
                 logs[subjects[topic_id]].append((time, entry))
-    return {subject: log for subject, log in logs.items() if not tool or _calls(log, tool)}
+    return {each: log for each, log in logs.items() if not tool or _calls(each, log, tool)}
 
 
-def _calls(log: Log, pattern: str) -> bool:
+def _wording(subject: Subject, log: Log) -> WordingTopic | None:
+    """None for a topic of single decisions."""
+    if log[0][1].kind != "task":
+        return None
+    topic = WordingTopic(subject)
+    for _, entry in log:
+        topic.learn(entry)
+    return topic
+
+
+def _calls(subject: Subject, log: Log, pattern: str) -> bool:
     texts = {entry.decision for _, entry in log if entry.kind == "worked"}
-    return any(fnmatchcase(_in_words(text).partition(" ")[0], pattern) for text in texts)
+    tools = {_in_words(text).partition(" ")[0] for text in texts}
+    if wording := _wording(subject, log):
+        tools = learned_routines.tools_of(wording)
+    return any(fnmatchcase(tool, pattern) for tool in tools)
 
 
 def _export(logs: dict[Subject, Log]) -> None:
@@ -157,10 +192,17 @@ def _in_words(decision_json: str) -> str:
 
 
 def _text(topic: dict[str, Any]) -> str:
-    decisions = list(topic["decisions"].items())
     lines = [
         f"topic {topic['topic'][:8]} of {topic['space']}: {topic['goal']}",
         f"  brain: {topic['brain']}",
+        *(learned_routines.summary_lines if "routines" in topic else _decision_lines)(topic),
+    ]
+    return "\n".join(printable(line) for line in lines)
+
+
+def _decision_lines(topic: dict[str, Any]) -> list[str]:
+    decisions = list(topic["decisions"].items())
+    lines = [
         f"  exact repeats: {topic['repeat']['why_not'] or 'may be reused'}",
         f"  regions: {topic['region']['why_not'] or 'may be reused'}",
     ]
@@ -173,4 +215,4 @@ def _text(topic: dict[str, Any]) -> str:
     if len(decisions) > _DECISIONS_SHOWN:
         rarer = len(decisions) - _DECISIONS_SHOWN
         lines.append(f"    and {rarer} rarer ones, which `plexa memory export` prints")
-    return "\n".join(printable(line) for line in lines)
+    return lines

@@ -16,6 +16,7 @@ Kind = Literal[
     "agreed",  # a check: the brain said what memory had predicted
     "differed",  # a check: it did not
     "contradicted",  # the brain changed its answer to the very same situation
+    "task",  # a whole task, in the topic of its wording
 ]
 EXAMPLE_KINDS = ("worked", "failed", "ask")
 _ROW_BYTES = 100  # what SQLite adds to an entry's text, with its index
@@ -23,7 +24,7 @@ _ROW_BYTES = 100  # what SQLite adds to an entry's text, with its index
 
 class Entry(NamedTuple):
     kind: Kind
-    situation: str = ""  # a snapshot's digest
+    situation: str = ""  # a snapshot's digest; for a task, that of the tools, rules and brain
     label: str = ""  # from `label_of`; for a check, the routes that it counts for
     decision: str = "{}"  # JSON
     context: str = "{}"  # JSON: the snapshot, and how memory's prediction fared

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.text import printable
-from plexa_ros.memory.entries import Entry, Kind, decode_decision, encode_decision, label_of
+from plexa_ros.memory.entries import (
+    Entry,
+    Kind,
+    Subject,
+    decode_decision,
+    encode_decision,
+    label_of,
+)
 from plexa_ros.memory.snapshot import Snapshot
 from plexa_ros.memory.topic import Guess, Topic
 
@@ -53,7 +60,7 @@ class MemoryLookup:
         topic: Topic,
         snapshot: Snapshot,
         argument_steps: Mapping[str, float],
-        record: Callable[[Topic, Entry], None],
+        record: Callable[[Subject, Entry], None],
         tally: Tally,
     ) -> None:
         self.decision: Decision | None = None
@@ -96,10 +103,12 @@ class MemoryLookup:
         self.why = printable(why, 1000)
 
     def answered(self, decision: Decision) -> None:
+        if decision.plan and not self._topic.entries:
+            return  # or each task with a plan would leave a topic that can reuse nothing
         self._label = label_of(decision, self._steps)
         if self._topic.drifts == self._drifts:
             self._check()
-        if decision.action in ("call", "wait"):
+        if decision.action == "wait" or (decision.action == "call" and decision.target_body):
             self._unproven = encode_decision(decision)
         else:
             self._add_example("ask")
@@ -126,13 +135,13 @@ class MemoryLookup:
 
     def _check(self) -> None:
         if self._repeat.label and self._repeat.label != self._label:
-            self._record(self._topic, Entry("contradicted", self._snapshot.digest))
+            self._record(self._topic.subject, Entry("contradicted", self._snapshot.digest))
         if not self._checked:
             return
         # Two guesses that both count have the same label: see `Topic.by_region`.
         agreed = self._checked[0].label == self._label
         routes = " ".join(guess.route for guess in self._checked)
-        self._record(self._topic, Entry("agreed" if agreed else "differed", label=routes))
+        self._record(self._topic.subject, Entry("agreed" if agreed else "differed", label=routes))
         if self._audit_weight is not None:
             self._tally.audits += 1
             self._tally.audits_differed += not agreed
@@ -145,4 +154,4 @@ class MemoryLookup:
         if kind != "failed" and self._region.clearance is not None:
             prediction = (self._region.clearance, self._region.label == self._label)
         context = dump({"critical": critical, "values": values, "prediction": prediction})
-        self._record(self._topic, Entry(kind, digest, self._label, decision, context))
+        self._record(self._topic.subject, Entry(kind, digest, self._label, decision, context))

@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from plexa_ros.core.deciding.recall import Lookup
 from plexa_ros.core.errors import DataError
 from plexa_ros.core.settings import checked
 from plexa_ros.core.situation import Situation
@@ -15,6 +16,10 @@ from plexa_ros.memory.fitter import DEADLINE_S, Fitter
 from plexa_ros.memory.lookup import MemoryLookup, Miss, Tally
 from plexa_ros.memory.opening import open_for_space
 from plexa_ros.memory.regions import Regions
+from plexa_ros.memory.routines.episode import Episode
+from plexa_ros.memory.routines.library import RoutineLibrary
+from plexa_ros.memory.routines.wording import WordingTopic
+from plexa_ros.memory.routines.words import refers_to_the_past
 from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.memory.snapshot import Features, digest
 from plexa_ros.memory.topic import Topic
@@ -42,25 +47,27 @@ class Memory:
         self._features = Features(self.settings.features)
         self._random = Random(seed)
         self._writer: MemoryWriter | None = None
+        self._episode: Episode | None = None
         self.troubles_at_start: list[str] = []
-        self._start("", "")
+        self._start("", "", None)
 
     @classmethod
     def from_settings(cls, settings: MemorySettings) -> "Memory":
         return cls(**dict(settings))
 
-    def open(self, space_name: str, brain_identity: str) -> None:
+    def open(self, space_name: str, brain_identity: str, rules: str | None = "") -> None:
         """Raises StorageError for a wrong path, or a file that is foreign or of a later format.
 
         With a full disk or a damaged file it works all the same, and fills `troubles_at_start`.
+        A routine is reused only under the `rules` that it was learned under. None learns none.
         """
         self.close()
-        self._start(space_name, brain_identity)
+        self._start(space_name, brain_identity, rules)
         path = self.settings.file(space_name)
         opened = open_for_space(path, space_name)
         for stored, entry in opened.entries:
             subject = stored._replace(max_error=self.settings.max_error)
-            self._learn(self._topics.get(subject.id) or Topic(subject), entry)
+            self._learn(subject, entry)
         self.troubles_at_start, self._set_aside = opened.troubles, opened.set_aside
         max_bytes = self.settings.max_mb * 1e6
         self._writer = MemoryWriter(path, opened, space_name, max_bytes, set(self._topics))
@@ -72,14 +79,16 @@ class Memory:
             self._fitter.close()
             writer.close()
 
-    def look_up(self, situation: Situation) -> MemoryLookup | Miss:
+    def look_up(self, situation: Situation) -> Lookup:
         self._tally.lookups += 1
         lookup = self._look_up(situation)
         self._last_why = lookup.why
         return lookup
 
     def task_ended(self, succeeded: bool) -> None:
-        """Single decisions are judged one by one, so they learn nothing from this."""
+        episode, self._episode = self._episode, None
+        if episode:
+            episode.end(succeeded)
 
     def settle(self) -> None:
         """Waits for fitting to catch up. For tests and benchmarks: a Space never waits."""
@@ -104,6 +113,7 @@ class Memory:
             "failures": tally.failures,
             "last_lookup": self._last_why,
             **(topic.stats() if topic else {}),
+            "routines": self._library.stats(),
             "size_mb": self._bytes / 1e6,
             "evicted": self._evicted,
             "unsaved": writer.unsaved if writer else 0,
@@ -112,24 +122,41 @@ class Memory:
             "set_aside": self._set_aside,
         }
 
-    def _start(self, space_name: str, brain_identity: str) -> None:
+    def _start(self, space_name: str, brain_identity: str, rules: str | None) -> None:
         self._space, self._brain = space_name, brain_identity
         steps = sorted(self.settings.argument_steps.items())
         self._setup = digest([space_name, brain_identity, sorted(self.settings.features), steps])
-        self._topics: dict[str, Topic] = {}
+        self._topics: dict[str, Topic | WordingTopic] = {}
+        self._learns_routines = self.settings.learn_routines and rules is not None
+        self._library = RoutineLibrary(
+            self._subject, [self._setup, rules], self._topics, self.settings, self._record
+        )
+        self._episode = None
         self._current: Topic | None = None
-        self._log: deque[tuple[Topic, Entry]] = deque()
+        self._log: deque[tuple[Topic | WordingTopic, Entry]] = deque()
         self._bytes = self._evicted = 0
-        self._tally = Tally()
+        self._tally: Tally = Tally()
         self._fitter = Fitter()
         self._fit: tuple[Future[Regions], Topic, int] | None = None
         self._last_why = self._fit_problem = self._set_aside = ""
 
-    def _look_up(self, situation: Situation) -> MemoryLookup | Miss:
+    def _look_up(self, situation: Situation) -> Lookup:
         if self._writer is None:
             return Miss("memory is not open")
         while self._writer.forgotten:
-            self._topics.pop(self._writer.forgotten.popleft(), None)
+            self._drop(self._writer.forgotten.popleft())
+        if not (situation.is_task and self._learns_routines):
+            return self._look_up_decision(situation)
+        if self._episode is None:
+            is_audit = self._random.random() < self.settings.audit_rate
+            self._episode = Episode(self._library, self._features, self._tally, is_audit)
+        return self._episode.look_up(situation, self._look_up_decision)
+
+    def _look_up_decision(self, situation: Situation) -> MemoryLookup | Miss:
+        if situation.pictures or situation.missing_pictures:
+            return Miss("the decision depends on a picture, which memory cannot compare")
+        if situation.conversation.past_tasks and refers_to_the_past(situation.goal):
+            return Miss("the goal may refer to an earlier task")
         try:
             snapshot = self._features.snapshot(situation)
         except DataError as error:
@@ -146,22 +173,26 @@ class Memory:
         topic_id = digest(
             [self._setup, situation.goal, situation.is_task, situation.catalog.digest]
         )
-        if topic_id in self._topics:
-            return self._topics[topic_id]
-        brain, goal = (
-            printable(text, _MAX_SUBJECT_CHARS) for text in (self._brain, situation.goal)
-        )
-        return Topic(Subject(topic_id, self._space, brain, goal, self.settings.max_error))
+        known = self._topics.get(topic_id)
+        return known if isinstance(known, Topic) else Topic(self._subject(topic_id, situation.goal))
 
-    def _record(self, topic: Topic, entry: Entry) -> None:
-        if self._writer is None:
-            return
+    def _subject(self, topic_id: str, goal: str) -> Subject:
+        brain, goal = (printable(text, _MAX_SUBJECT_CHARS) for text in (self._brain, goal))
+        return Subject(topic_id, self._space, brain, goal, self.settings.max_error)
+
+    def _record(self, subject: Subject, entry: Entry) -> None:
+        if self._writer is not None:
+            self._learn(subject, entry)
+            self._writer.add(subject, entry)
+
+    def _drop(self, topic_id: str) -> None:
+        if isinstance(self._topics.pop(topic_id, None), WordingTopic):
+            self._library.forget_names()
+
+    def _learn(self, subject: Subject, entry: Entry) -> None:
         # The outcome may come after its topic was forgotten or evicted, and begun again.
-        self._learn(self._topics.get(topic.subject.id) or Topic(topic.subject), entry)
-        self._writer.add(topic.subject, entry)
-
-    def _learn(self, topic: Topic, entry: Entry) -> None:
-        self._topics[topic.subject.id] = topic
+        kind = WordingTopic if entry.kind == "task" else Topic
+        topic = self._topics[subject.id] = self._topics.get(subject.id) or kind(subject)
         topic.learn(entry)
         self._log.append((topic, entry))
         self._bytes += entry.size
@@ -171,7 +202,7 @@ class Memory:
             self._evicted += 1
             topic.evict(oldest)
             if not topic.entries and self._topics.get(topic.subject.id) is topic:
-                del self._topics[topic.subject.id]
+                self._drop(topic.subject.id)
 
     def _keep_fitted(self) -> None:
         """Takes a finished fit, and starts the next if one is due."""

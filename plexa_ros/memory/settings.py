@@ -1,6 +1,7 @@
 """The `memory` section of a space file."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.errors import ConfigError
-from plexa_ros.core.settings import Positive, Section
+from plexa_ros.core.settings import Positive, Section, Settings
 from plexa_ros.system.home import home_folder
 
 _VALUE_NAME = re.compile(r"(state|events|running|last)(\.\w+)*")
@@ -35,6 +36,12 @@ def _checked_argument(name: str) -> str:
     return name
 
 
+def described_rules(settings: Settings, python_rules: Iterable[str]) -> str:
+    """All in the settings that bears on which plan is right."""
+    site = settings.global_frame, settings.places, settings.zones
+    return repr((settings.allowed_tools, settings.rules, site, sorted(python_rules)))
+
+
 class MemorySettings(Section):
     path: Path | None = None  # None: a file named after the Space, in `home_folder()`
     max_error: float = Field(0.01, gt=0, le=0.5)
@@ -42,6 +49,8 @@ class MemorySettings(Section):
     features: tuple[Annotated[str, AfterValidator(_checked_feature)], ...] = ()  # empty: all
     argument_steps: dict[Annotated[str, AfterValidator(_checked_argument)], Positive] = {}
     max_mb: float = Field(32, ge=0.01, le=256)
+    learn_routines: bool = True
+    routine_checks: int = Field(2, ge=1, le=30)
     with_rules_brain: bool = True
 
     def file(self, space_name: str) -> Path:

@@ -47,12 +47,16 @@ class Features:
                 _flatten(section, describe(situation), values)
         else:
             self._take_named(situation, values)
-        # Whatever is named, a hit must never hide a kind of event or a missing body.
+        # Whatever is named, a hit must never hide a kind of event, a missing body or what was said.
         kinds = sorted((f"{each.body}.{each.type}", each.priority) for each in situation.events)
         for kind, priority in kinds:
             values[f"pending.{kind}"] = priority.value
         for body in situation.unavailable:
             values[f"unavailable.{body}"] = "true"
+        if notes := situation.conversation.notes:
+            values["notes"] = digest(notes)
+        if situation.is_task and (past := situation.conversation.past_tasks):
+            values["preceding_task"] = digest(past[-1].goal)
         critical = ", ".join(kind for kind, priority in kinds if priority is Priority.CRITICAL)
         return Snapshot(values, critical, digest(sorted(values.items())))
 
