@@ -12,13 +12,17 @@ from plexa_ros.bodies.decorators import default_hook, marks_of, overrides
 from plexa_ros.bodies.event_queue import Letter
 from plexa_ros.bodies.internals import BodyInternals
 from plexa_ros.bodies.outcomes import ToolError
+from plexa_ros.bodies.requests import PendingRuling
 from plexa_ros.bodies.scope import is_sensing, peer_hops
 from plexa_ros.bodies.signature import summary
 from plexa_ros.bodies.toolbox import BodyTool
-from plexa_ros.core.errors import ConfigError, DataError
+from plexa_ros.core.body_wish import BodyWish
+from plexa_ros.core.errors import ConfigError, DataError, Rejection
 from plexa_ros.core.events import Priority
+from plexa_ros.core.intents import Intent
 from plexa_ros.core.jsontext import MAX_CHARS, dump, load_object
 from plexa_ros.core.names import checked_body_name
+from plexa_ros.core.text import printable
 
 if TYPE_CHECKING:
     from rclpy.node import Node
@@ -133,6 +137,25 @@ class Body:
         if server := self._internals.server:
             server.answers.report_progress(message, result)
 
+    def propose_call(
+        self, tool: str, parameters: Mapping[str, Any] | None = None, why: str = ""
+    ) -> PendingRuling:
+        """Asks the Space to call one of this body's own tools. The call passes the whole gate."""
+        data = _json_object(parameters, f"the parameters of {tool}")
+        return _request(self, BodyWish("propose_call", self.name, why, tool, data))
+
+    def request_decision(
+        self, question: str, details: Mapping[str, Any] | None = None
+    ) -> PendingRuling:
+        """Has memory, or else the brain, decide now. A chosen call arrives like any other."""
+        data = _json_object(details, "the details of a question")
+        return _request(self, BodyWish("request_decision", self.name, question, data_json=data))
+
+    def report_outcome(self, intent_id: str, worked: bool, message: str = "") -> PendingRuling:
+        """Says how a decision for this body turned out. Memory stops trusting a bad one."""
+        kind = "report_good" if worked else "report_bad"
+        return _request(self, BodyWish(kind, self.name, message, id=intent_id))
+
     def request_stop(self, reason: str) -> None:
         """Stops this body. It resumes at the next heartbeats of a Space that is not stopped."""
         self.stopped = True
@@ -205,6 +228,30 @@ def internals_of(body: Body) -> BodyInternals:
     return body._internals
 
 
+def _request(body: Body, wish: BodyWish) -> PendingRuling:
+    for field, value in wish._asdict().items():
+        if not isinstance(value, str):
+            raise DataError(f"{wish.kind}: its {field} must be text, not {type(value).__name__}")
+    # ROS cannot send a lone surrogate, and the error would be on the thread that all bodies share.
+    wish = wish._replace(
+        **{key: printable(getattr(wish, key), 1000) for key in ("text", "tool", "id")}
+    )
+    pending = PendingRuling(Intent("", "body", wish.body, wish.tool))
+    if server := internals_of(body).server:
+        return server.requests.send(wish, pending)
+    pending.settle(Rejection("body_unavailable", f"{body.name} is not running"))
+    return pending
+
+
+def _json_object(data: Mapping[str, Any] | None, what: str) -> str:
+    if data is not None and not isinstance(data, Mapping):
+        raise DataError(f"{what} must be a dict, not {type(data).__name__}")
+    text = dump(dict(data)) if data else ""
+    if len(text) > MAX_CHARS:
+        raise DataError(f"{what} is over {MAX_CHARS} characters")
+    return text
+
+
 def _letter(event_type: str, payload: Mapping[str, Any] | None, priority: Priority | str) -> Letter:
     if not isinstance(event_type, str) or not event_type:
         raise DataError(f"an event's type must be text that is not empty, not {event_type!r}")
@@ -214,9 +261,5 @@ def _letter(event_type: str, payload: Mapping[str, Any] | None, priority: Priori
         raise DataError(
             f"{priority!r} is not a priority: use CRITICAL, HIGH, NORMAL or LOW"
         ) from None
-    if payload is not None and not isinstance(payload, Mapping):
-        raise DataError(f"the payload of {event_type} must be a dict, not {type(payload).__name__}")
-    text = dump(dict(payload)) if payload else ""
-    if len(text) > MAX_CHARS:
-        raise DataError(f"the payload of {event_type} is over {MAX_CHARS} characters")
+    text = _json_object(payload, f"the payload of {event_type}")
     return Letter(event_type, priority, text, peer_hops.get())

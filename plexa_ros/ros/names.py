@@ -29,6 +29,7 @@ RELEASE = "plexa/release"
 GET_WORLD = "plexa/get_world"
 GET_STATS = "plexa/get_stats"
 GET_PICTURE = "plexa/get_picture"
+BODY_REQUEST = "plexa/body_request"
 REPORT_BAD_OUTCOME = "plexa/report_bad_outcome"
 
 STREAM_QOS = QoSProfile(depth=1000)

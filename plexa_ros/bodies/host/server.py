@@ -16,6 +16,7 @@ from plexa_ros.bodies.host.events import EventSender
 from plexa_ros.bodies.host.ledger import Ledger
 from plexa_ros.bodies.host.peers import PeerInbox
 from plexa_ros.bodies.host.problems import Problems
+from plexa_ros.bodies.host.requester import Requester
 from plexa_ros.bodies.host.runner import CallRunner
 from plexa_ros.bodies.host.shared_node import SharedNode
 from plexa_ros.bodies.host.spinner import Spinner
@@ -50,6 +51,7 @@ class BodyServer:
         self._admission = admission = Admission(shared.heartbeat)
         self._state = StatePublisher(name, internals, shared, worker, self._period_s)
         self.events = EventSender(name, shared, problems, self._state.publish_if_new)
+        self.requests = Requester(shared, admission, problems, self._state.publish_if_new)
         self._peers = PeerInbox(body.on_peer_event, worker, admission, problems)
         ledger = Ledger()
         self.answers = CallAnswers(name, internals, shared, ledger)
@@ -94,6 +96,7 @@ class BodyServer:
         self.worker.start()
 
     def begin_closing(self) -> None:
+        self.requests.close()
         self.worker.close(self._body.on_close if self._internals.has_started else lambda: None)
 
     def finish_closing(self, timeout_s: float) -> None:

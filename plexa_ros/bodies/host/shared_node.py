@@ -13,7 +13,8 @@ from plexa_ros.bodies.host.heartbeat import HeartbeatWatch
 from plexa_ros.core.events import Priority
 from plexa_ros.msg import BodyEvent, ToolResult
 from plexa_ros.ros import names
-from plexa_ros.ros.loop import Loop, Mailbox
+from plexa_ros.ros.loop import Caller, Loop, Mailbox
+from plexa_ros.srv import BodyRequest
 
 
 class SharedNode:
@@ -28,6 +29,7 @@ class SharedNode:
             for priority in Priority
         }
         self._peers: dict[str, Any] = {}
+        self._space_caller: Caller | None = None
         self._sim_time = Time()
         self._clock = None
         if node.get_parameter("use_sim_time").value:
@@ -38,6 +40,12 @@ class SharedNode:
             topic = names.of_body(body, "peer")
             self._peers[body] = self.node.create_publisher(BodyEvent, topic, names.STREAM_QOS)
         return self._peers[body]
+
+    def space_caller(self) -> Caller:
+        """Made at first use, so a host whose bodies ask nothing needs no permission for it."""
+        if self._space_caller is None:
+            self._space_caller = Caller(self.loop, self.node, BodyRequest, names.BODY_REQUEST)
+        return self._space_caller
 
     def header(self) -> Header:
         """Only stamps follow simulated time, so the watchdogs work while that is paused."""
