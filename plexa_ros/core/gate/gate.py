@@ -68,7 +68,7 @@ class Gate:
         hook_timeout_s: float | None = None,
     ) -> None:
         """`hook_timeout_s` is None where there is no approval hook."""
-        self._settings = settings
+        self.settings = settings
         self._listed_bodies = settings.listed_bodies
         self._python_rules = python_rules or {}
         self._hook_timeout_s = hook_timeout_s
@@ -150,9 +150,6 @@ class Gate:
             finding.approver = "operator"
             finding.approval_timeout_s = min(rule.timeout_s for rule in asking)
 
-    def allows(self, body: str, tool: str) -> bool:
-        return self._settings.allows(f"{body}.{tool}")
-
     def bodies_read_by(self, intent: Intent, facts: Facts) -> Collection[str]:
         """Those on whose state the verdict may depend."""
         if self._python_rules:
@@ -194,7 +191,7 @@ class Gate:
                 raise Rejection("rate_limited", detail)
 
     def _rules_for(self, intent: Intent, bodies: Mapping[str, KnownBody]) -> _Rules:
-        name, settings = intent.name, self._settings
+        name, settings = intent.name, self.settings
         if bodies is not self._vetting.bodies:  # it is copied on each change
             self._vetting, self._rules = Vetting(settings, bodies), {}
         if name not in self._rules:

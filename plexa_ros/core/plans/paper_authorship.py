@@ -9,14 +9,13 @@ from plexa_ros.core.plans.paper_repair import Repair
 from plexa_ros.core.plans.paper_state import PaperState, Place, Write, overlaps
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Achievement:
-    """What one written step changed. It is used once a later step depends on it."""
+    """What one written step changed."""
 
     call: PaperCall
     before: dict[Place, Any]
     after: dict[Place, Any]
-    is_used: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,21 +31,24 @@ class Authorship:
     def __init__(self) -> None:
         self._authors: dict[Place, Achievement] = {}
         self._displaced: dict[Place, Displacement] = {}
+        self._used = frozenset[Achievement]()  # a later step has depended on each
 
     def copy(self) -> "Authorship":
         authorship = Authorship()
-        authorship._authors, authorship._displaced = dict(self._authors), dict(self._displaced)
+        authorship.adopt(self)
         return authorship
 
     def adopt(self, branch: "Authorship") -> None:
         self._authors |= branch._authors
         self._displaced |= branch._displaced
+        self._used |= branch._used
 
     def note_written(self, call: PaperCall, before: PaperState, after: PaperState) -> None:
         sources = _sources(call, before)
         for place in {*sources, *_needed(call, before)} & self._authors.keys():
             author = self._authors[place]
-            author.is_used |= place in sources or _pins(call, place, author.before[place], before)
+            if place in sources or _pins(call, place, author.before[place], before):
+                self._used |= {author}
         for write in after.writes[len(before.writes) :]:
             self._displaced.pop(write.place, None)
         old = _changed(before, after)
@@ -64,13 +66,14 @@ class Authorship:
 
     def is_undone_by(self, repair: Repair, before: PaperState) -> bool:
         """Whether nothing would be left of an unused step. Its own tool may correct it."""
-        tools = {call.tool for call in repair.calls}
-        for place in _changed(before, repair.state):
-            author = self._authors.get(place)
-            if not author or author.is_used or author.call.tool in tools:
-                continue
-            if all(repair.state.seen(each) != new for each, new in author.after.items()):
-                return True
+        state = before
+        for call in repair.calls:
+            state, earlier = call.played(state), state
+            for author in map(self._authors.get, state.changed_since(earlier)):
+                if not author or author in self._used or author.call.tool == call.tool:
+                    continue
+                if all(repair.state.seen(each) != new for each, new in author.after.items()):
+                    return True
         return False
 
     def misleading(self, call: PaperCall, state: PaperState) -> Iterator[Displacement]:
@@ -83,9 +86,7 @@ class Authorship:
 
 def _changed(before: PaperState, after: PaperState) -> dict[Place, Any]:
     """With the old values. What has only become unknown is no achievement."""
-    places = (write.place for write in after.writes[len(before.writes) :])
-    old = {place: before.seen(place) for place in places if after.foresees(place)}
-    return {place: value for place, value in old.items() if value != after.get(place)}
+    return {p: before.seen(p) for p in after.changed_since(before) if after.foresees(p)}
 
 
 def _needed(call: PaperCall, state: PaperState) -> list[Place]:

@@ -2,13 +2,14 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 from plexa_ros.core.conditions.evaluator import value_evaluator
-from plexa_ros.core.conditions.parser import Known, Reference
+from plexa_ros.core.conditions.parser import Reference
 from plexa_ros.core.conditions.scope import Evaluator, Scope, UndecidedError
+from plexa_ros.core.places.site import NO_SITE, Site
 from plexa_ros.core.plans.paper_state import Foresight, PaperState, Place, Write
 from plexa_ros.core.plans.steps import CallStep
 from plexa_ros.core.situation import Reading
@@ -32,13 +33,18 @@ class StateRead:
     is_key: bool  # it picks which other value is meant, as `at` does in `doors[at]`
 
 
+@dataclass(frozen=True, slots=True, eq=False)
 class PaperCall:
-    """`args` are the parameters as the gate would send them."""
+    step: CallStep
+    model: ToolModel
+    args: Mapping[str, Any] = field(default_factory=dict)  # as the gate would send them
+    site: Site = NO_SITE
 
-    def __init__(self, step: CallStep, model: ToolModel | None, args: Mapping[str, Any]) -> None:
-        self.step = step
-        self.model = model or ToolModel()
-        self.args = args
+    def as_repair(self, why: str) -> "PaperCall":
+        return replace(self, step=replace(self.step, repair=why))
+
+    def is_same(self, other: "PaperCall") -> bool:
+        return (self.tool, self.args) == (other.tool, other.args)
 
     @property
     def tool(self) -> tuple[str, str]:
@@ -61,6 +67,16 @@ class PaperCall:
         if change.value:
             value = self.value(change.value.tree, state)
         return self._write(change.target, value, state)
+
+    def changes_in_effect(self, state: PaperState) -> list[Place]:
+        """The places that hold already what it would write there."""
+        writes = [self.write_of(change, state) for change in self.model.changes]
+        after = state.after(writes)
+        places = (write.place for write in writes if after.foresees(write.place))
+        return [place for place in places if state.seen(place) == after.get(place)]
+
+    def is_in_effect(self, state: PaperState) -> bool:
+        return 0 < len(self.model.changes) == len(self.changes_in_effect(state))
 
     def played(self, state: PaperState) -> PaperState:
         return state.after(self.writes(state))
@@ -91,9 +107,10 @@ class PaperCall:
                 state.meter.spend(len(whole) / 2)
         readings = {body: Reading(state.values(self.body_named(body))) for body in bodies}
         try:
-            return evaluate(Scope(self.args, readings))
+            value = evaluate(Scope(self.args, readings, site=self.site))
         except UndecidedError:
             return UNKNOWN
+        return value if isinstance(value, str | int | float | list | dict) else UNKNOWN
 
     def reads(
         self, nodes: Iterable[ast.AST], state: PaperState, is_key: bool = False
@@ -102,9 +119,6 @@ class PaperCall:
         for node in nodes:
             state.meter.spend(0.5)
             match node:
-                case Known():
-                    yield from self.reads([node.value], state, is_key)
-                    continue
                 case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[whole]):
                     start, keys = _split(whole)
                     keys = (*keys, node.left)
@@ -149,10 +163,7 @@ class PaperCall:
 
 
 def references(node: ast.AST) -> Iterator[Reference]:
-    if isinstance(node, Reference):
-        yield node
-    for inner in ast.iter_child_nodes(node):
-        yield from references(inner)
+    return (each for each in ast.walk(node) if isinstance(each, Reference))
 
 
 def _sides(node: ast.expr) -> Iterator[ast.expr]:
@@ -175,7 +186,8 @@ def _split(node: ast.AST) -> tuple[Place | None, tuple[ast.expr, ...]]:
 
 
 @lru_cache(maxsize=4096)
-def _compiled(node: ast.expr) -> tuple[Evaluator, frozenset[str], int]:
+def _compiled(node: ast.expr) -> tuple[Evaluator, frozenset[str], float]:
     """Its evaluator, the bodies that it reads, and its size."""
     bodies = frozenset(each.path[1] for each in references(node) if each.path[0] == "state")
-    return value_evaluator(node), bodies, 1 + sum(1 for _ in ast.walk(node)) // 4
+    size = sum(4 if isinstance(each, ast.Call) else 0.25 for each in ast.walk(node))
+    return value_evaluator(node), bodies, 1 + size

@@ -56,19 +56,22 @@ def overlaps(one: Place, other: Place) -> bool:
 class PaperState:
     """Never changed once it is made, and neither are the readings that it starts from."""
 
-    def __init__(self, start: Mapping[str, Reading], meter: WorkMeter) -> None:
+    def __init__(
+        self, start: Mapping[str, Reading], meter: WorkMeter, in_motion: Iterable[str] = ()
+    ) -> None:
         self.meter = meter
         self.writes: tuple[Write, ...] = ()  # all since the start
         self._start = start
         self._values: dict[str, Mapping[str, Any]] = {}  # of the bodies that were written to
-        self._marks: dict[Place, Foresight] = {}  # the longest one on a place counts
+        # The longest mark on a place counts.
+        self._marks: dict[Place, Foresight] = {(body,): Foresight.UNKNOWN for body in in_motion}
 
     def values(self, body: str) -> Mapping[str, Any]:
         return self._values[body] if body in self._values else self._at_start(body).values
 
     def get(self, place: Place) -> Any:
         """None if nothing is there. A list holds True under each text that is in it."""
-        value: Any = self.values(place[0])
+        value: Any = self.values(place[0]) if place else None
         for key in place[1:]:
             if isinstance(value, list) and isinstance(key, str):
                 self.meter.spend(len(value) / _ITEMS_COPIED_FOR_A_UNIT)
@@ -96,6 +99,10 @@ class PaperState:
     def seen(self, place: Place) -> Any:
         return self.get(place) if self.foresees(place) else Foresight.UNKNOWN
 
+    def changed_since(self, start: "PaperState") -> list[Place]:
+        places = dict.fromkeys(write.place for write in self.writes[len(start.writes) :])
+        return [place for place in places if self.seen(place) != start.seen(place)]
+
     def after(self, writes: Iterable[Write]) -> "PaperState":
         state = PaperState(self._start, self.meter)
         state._values, state._marks = dict(self._values), dict(self._marks)
@@ -112,7 +119,8 @@ class PaperState:
         for length in range(len(place), -1, -1):
             if mark := self._marks.get(place[:length]):
                 return mark
-        is_stale = len(place) > 1 and place[1] in self._at_start(place[0]).stale
+        stale = self._at_start(place[0]).stale if place else ()
+        is_stale = place[1] in stale if len(place) > 1 else bool(stale)
         return Foresight.UNKNOWN if is_stale else Foresight.KNOWN
 
     def _write(self, place: Place, value: Any) -> None:

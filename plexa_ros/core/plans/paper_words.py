@@ -1,4 +1,4 @@
-"""The check on paper's reasons, in words that a small model can act on."""
+"""Calls, needs and values as the check on paper words them."""
 
 import re
 from collections.abc import Iterable
@@ -10,10 +10,10 @@ from plexa_ros.core.jsontext import dump
 from plexa_ros.core.plans.paper_call import Fact, PaperCall
 from plexa_ros.core.plans.paper_state import PaperState, Place
 from plexa_ros.core.plans.steps import CallStep
-from plexa_ros.core.text import printable
+from plexa_ros.core.text import did_you_mean, printable
 
-_MOST_FACTS = 2
 _MOST_VALUES = 3
+_MOST_NAMES_COMPARED = 50
 _NAME = re.compile(r"\bargs\.(\w+)|\bstate\.(\w+)")
 
 
@@ -40,12 +40,10 @@ def fact_text(call: PaperCall, fact: Fact) -> str:
     return printable(_NAME.sub(written_out, fact.need.text_of(fact.node)), 120)
 
 
-def unmet_text(call: PaperCall, facts: list[Fact], state: PaperState) -> str:
-    facts = facts[:_MOST_FACTS]
-    needs = " and ".join(fact_text(call, fact) for fact in facts)
-    places = (read.place for read in call.reads([fact.node for fact in facts], state))
-    values = values_text(places, state)
-    return f"it needs {needs}, but {f'at that step {values}' if values else 'that is false'}"
+def unmet_text(call: PaperCall, fact: Fact, state: PaperState) -> str:
+    values = values_text((read.place for read in call.reads([fact.node], state)), state)
+    cause = f"at that step {values}" if values else "that is false"
+    return f"needs {fact_text(call, fact)}, but {cause}"
 
 
 def values_text(places: Iterable[Place], state: PaperState) -> str:
@@ -56,7 +54,14 @@ def values_text(places: Iterable[Place], state: PaperState) -> str:
 def _account(place: Place, state: PaperState) -> str:
     value, holder = state.get(place), state.get(place[:-1])
     if len(place) > 2 and value is None:
-        return f"{place_text(place[:-1])} has no {_value_text(place[-1])}"
+        names = (
+            [each for each in holder if isinstance(each, str)]
+            if isinstance(holder, dict | list)
+            else []
+        )
+        hint = did_you_mean(str(place[-1]), names[:_MOST_NAMES_COMPARED]).removeprefix("; ")
+        absence = f"{place_text(place[:-1])} has no {_value_text(place[-1])}"
+        return f"{absence} ({printable(hint, 80)})" if hint else absence
     if isinstance(holder, list) and isinstance(place[-1], str):
         return f"{place_text(place[:-1])} has {_value_text(place[-1])}"
     return f"{place_text(place)} is {_value_text(value)}"

@@ -22,7 +22,7 @@ _LEAST_CHARS = 25  # what reading even the shortest entry costs
 
 
 class Need(Condition):
-    roots = ("args", "state")
+    roots = ("args", "state", "places", "zones")
 
 
 class Expression:

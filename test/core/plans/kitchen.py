@@ -47,6 +47,9 @@ TOOLS = {
     "beep": {"changes": {}},
     "dance": {},
 }
+ONE_HAND = {
+    "open": TOOLS["open"] | {"needs": [*TOOLS["open"]["needs"], "not known(state.self.holding)"]}
+}
 STATE = {
     "at": "hall",
     "holding": None,

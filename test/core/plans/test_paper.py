@@ -4,7 +4,7 @@ import pytest
 
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.plans.steps import CallStep
-from test.core.plans.kitchen import PLACE, STATE, THING, TOOLS, Scene, kitchen
+from test.core.plans.kitchen import ONE_HAND, PLACE, PLACES, STATE, THING, TOOLS, Scene, kitchen
 
 
 def refusal(scene, *written, **options):
@@ -60,7 +60,7 @@ def test_each_edit_has_a_note_and_an_added_step_says_why():
     why = 'bot.pick(thing="apple") needs bot.at == bot.things["apple"]'
     assert checked.plan.steps[0] == CallStep("bot", "go", {"place": "table"}, repair=why)
     assert checked.notes == (
-        f'bot.go(place="table") is added before step 1, because {why}',
+        f'bot.go(place="table") is added, because {why}',
         'step 2, bot.pick(thing="apple") is left out, because it is already done',
     )
 
@@ -256,4 +256,72 @@ def test_the_steps_past_the_bound_on_work_stay_as_written():
 
     assert scene.checked("pick apple", *["scan"] * 3, "pick pen") == (
         "+go table, pick apple, scan, scan, scan, pick pen"
+    )
+
+
+@pytest.mark.parametrize("opening", ["", "open fridge, "])
+def test_a_call_that_cannot_come_just_before_a_step_is_made_earlier(opening):
+    plan = f"go table, pick apple, go fridge, {opening}put apple"
+
+    assert kitchen(ONE_HAND).checked(plan) == (
+        "+go fridge, +open fridge, go table, pick apple, go fridge, put apple"
+    )
+
+
+def test_a_refusal_says_what_keeps_the_obvious_repair_from_working():
+    assert refusal(kitchen(ONE_HAND, holding="cup", at="fridge"), "put cup").detail.endswith(
+        'And bot.open(place="fridge") needs not known(bot.holding), but at that step bot.holding '
+        'is "cup".'
+    )
+
+
+def test_a_repair_looks_only_where_the_robot_is_and_only_once():
+    detect = {
+        "parameters": PLACE,
+        "needs": ["state.self.at == args.place", "args.place not in state.self.closed"],
+        "changes": {"state.self.unseen[args.place]": False},
+        "reveals": ["state.self.things"],
+    }
+    scene = kitchen({"detect": detect}, unseen=["desk", "cupboard"])
+
+    assert scene.checked("go cupboard, pick cup") == (
+        "go cupboard, +open cupboard, +detect cupboard, pick cup"
+    )
+    assert refusal(scene, "go table, pick aple").detail.endswith(
+        "has no \"aple\" (did you mean 'apple'?). A step with bot.detect before it can change that."
+    )
+
+
+def test_a_step_is_not_done_if_its_changes_leave_out_an_argument():
+    give = {
+        "parameters": THING | {"to": {"type": "string", "required": True}},
+        "needs": ["state.self.hand == args.thing"],
+        "changes": {"state.self.hand": "''"},
+    }
+    take = {"parameters": THING, "changes": {"state.self.hand": "args.thing"}}
+    scene = kitchen({"give": give, "take": take}, hand="")
+
+    assert scene.checked("give pen ann, give pen ann") == "+take pen, give pen ann"
+
+
+def test_a_repeated_step_that_counts_is_not_dropped():
+    climb = {
+        "needs": "state.self.floor < 1",
+        "changes": {"state.self.floor": "state.self.floor + 1"},
+    }
+
+    assert "step 2" in refusal(kitchen({"climb": climb}, floor=0), "climb, climb").detail
+
+
+def test_needs_and_changes_can_use_places():
+    moves = {f"state.self.pose.{axis}": f"args.place.{axis}" for axis in "xy"}
+    tools = {
+        "go": {"parameters": PLACE, "changes": moves},
+        "eat": {"needs": "distance(state.self.pose, places.table) < 1"},
+    }
+    places = {name: {"x": 5 * index, "y": 0} for index, name in enumerate(PLACES)}
+
+    assert (
+        kitchen(tools, settings={"places": places}, pose={"x": 0, "y": 0}).checked("eat")
+        == "+go table, eat"
     )
