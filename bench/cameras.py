@@ -27,6 +27,7 @@ from plexa_ros.srv import SubmitIntent
 from test.support.waiting import wait_until
 
 WIDTH, HEIGHT, PERIOD_S = 1920, 1080, 1 / 30
+PROFILE = Path(__file__).parent / "support/large_frames.xml"
 IDLE_S, LOOKS, STOPS = 10, 60, 30
 BASE = {"state": {"level": {"topic": "level", "type": "std_msgs/Float64"}}}
 RULES = {"brain": {"provider": "rules", "rules": []}}
@@ -115,7 +116,8 @@ def stops_and_beats(space):
 
 def main():
     with new_rig() as rig:
-        rig.start("-m", "bench.cameras", "publish")
+        profile = [f"{each}_DEFAULT_PROFILES_FILE={PROFILE}" for each in ("FASTDDS", "FASTRTPS")]
+        rig.start("-m", "bench.cameras", "publish", prefix=("env", *profile))
         bare = rig.start("-m", "bench.cameras", "subscribe")
         seeing = rig.space(
             RULES | {"bodies": {"base": BASE | {"cameras": {"a": {"topic": "image"}}}}}

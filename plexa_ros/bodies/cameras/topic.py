@@ -67,7 +67,9 @@ async def new_frame(node: Node, kind: Any, topic: str, timeout_s: float) -> Any:
         raise ToolError(
             f"the camera is stale: nothing publishes {name}. {isolation_hint()}".strip()
         )
-    why = freshness.objection or f"sent no {kind.__name__} within {timeout_s:g} s"
+    why = freshness.objection or (
+        f"sent no {kind.__name__} within {timeout_s:g} s, or DDS lost each one for its size"
+    )
     raise ToolError(f"the camera is stale: {name} {why}")
 
 
