@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.gate.gate import Facts, Gate
-from plexa_ros.core.plans.paper_admission import Admission, Admitted, StepsOf
+from plexa_ros.core.plans.paper_admission import Admitted, StepAdmission, StepsOf
 from plexa_ros.core.plans.paper_player import Playthrough, UnmetNeedError
 from plexa_ros.core.plans.paper_state import OutOfWorkError, WorkMeter
 from plexa_ros.core.plans.steps import Plan, calls_in
@@ -31,7 +31,7 @@ def check_on_paper(
     steps_of: StepsOf = lambda _: None,
 ) -> CheckedPlan:
     """Raises Rejection. `steps_of` gives the steps of a routine's call, and None for any other."""
-    admission = Admission(gate, facts, steps_of, WorkMeter(MAX_WORK))
+    admission = StepAdmission(gate, facts, steps_of, WorkMeter(MAX_WORK))
     parts = admission.of_steps(plan.steps)
     room = max_steps - sum(1 for _ in calls_in(plan.steps))
     start = Playthrough.begin(admission, in_motion, may_repair, room)

@@ -34,7 +34,7 @@ def calls_of(parts: Sequence[Admitted]) -> Iterator[PaperCall]:
         yield from [part.call] if part.call else (c for run in part.runs for c in calls_of(run))
 
 
-class Admission:
+class StepAdmission:
     def __init__(self, gate: Gate, facts: Facts, steps_of: StepsOf, meter: WorkMeter) -> None:
         self.facts = facts
         self.meter = meter

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from plexa_ros.core.errors import Rejection
-from plexa_ros.core.plans.paper_admission import Admission, Admitted, calls_of
+from plexa_ros.core.plans.paper_admission import Admitted, StepAdmission, calls_of
 from plexa_ros.core.plans.paper_authorship import Authorship, Displacement
 from plexa_ros.core.plans.paper_call import UNKNOWN, Fact, PaperCall
 from plexa_ros.core.plans.paper_refusal import refusal_text
@@ -22,7 +22,7 @@ class UnmetNeedError(Rejection):
 class Playthrough:
     """How far a run of steps has been played."""
 
-    admission: Admission
+    admission: StepAdmission
     state: PaperState
     helpers: frozenset[str] | None  # the bodies that a repair may use; None if nothing may change
     room: int  # for added steps
@@ -33,7 +33,7 @@ class Playthrough:
 
     @classmethod
     def begin(
-        cls, admission: Admission, in_motion: Collection[str], may_repair: bool, room: int
+        cls, admission: StepAdmission, in_motion: Collection[str], may_repair: bool, room: int
     ) -> "Playthrough":
         facts = admission.facts
         helpers = frozenset(facts.bodies).difference(in_motion) if may_repair else None
