@@ -11,6 +11,7 @@ from plexa_ros.core.conditions.condition import Condition, Scope
 from plexa_ros.core.gate.busy import call_in_the_way
 from plexa_ros.core.intents import Decision, Reaction
 from plexa_ros.core.jsontext import dump
+from plexa_ros.core.plans.routines import ROUTINE
 from plexa_ros.core.settings import checked
 from plexa_ros.core.situation import Answer, Question, Situation
 from plexa_ros.core.text import did_you_mean
@@ -76,6 +77,8 @@ def _obstacle(rule: Rule, body: str, tool: str, situation: Situation) -> str:
         return f"{body} is not available"
     if tool not in offer.tools:
         return f"{body} offers no tool {tool!r}{did_you_mean(tool, offer.tools)}"
+    if body == ROUTINE and any(call.does(rule.tool, rule.parameters) for call in situation.running):
+        return f"{rule.tool} is running"
     shared = {
         name for name in (tool, *running) if name in offer.tools and offer.tools[name].concurrent
     }

@@ -83,6 +83,10 @@ class Intent:
         """Of the plan or routine that this is a step of, or "". A step's id is PLAN_ID.NUMBER."""
         return self.id.rpartition(".")[0]
 
+    def is_inside(self, plan_id: str) -> bool:
+        """Whether it is a step of that plan, or of a routine that the plan has called."""
+        return self.id.startswith(f"{plan_id}.")
+
     @property
     def is_automatic(self) -> bool:
         return self.source in ("brain", "memory")

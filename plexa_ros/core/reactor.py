@@ -66,7 +66,10 @@ class Reactor:
             gate, world, senses, calls, effects, settings.dry_run
         )
         self._settling = settling = Settling(world)
-        self._plans = plans = PlanRunner(settings, gate, calls, dispatcher, settling, effects)
+        self._plans = plans = PlanRunner(
+            settings, gate, world, calls, dispatcher, settling, effects
+        )
+        dispatcher.plans = plans
         self._dialogue = dialogue = Dialogue(settings, world, inbox, effects, notebook)
         self._decider = decider = Decider(
             settings,
@@ -106,6 +109,7 @@ class Reactor:
         if now >= self._watch_at:
             self._watch_at = now + WATCH_PERIOD_S
             self._dispatcher.watch(now)
+            self._decider.watch(now)
             self._goals.check_task(now)
             self._settings_watch.check(now)
         self._absorb_outcomes(now)
@@ -220,9 +224,7 @@ class Reactor:
 
     def cancel_call(self, call_id: str, reason: str, now: float) -> None:
         """Raises DataError if that call is not running, or cannot be stopped."""
-        if not self._plans.cancel(call_id, reason, now):
-            self._dispatcher.cancel(call_id, reason, now)
-            self._plans.step_cancelled(call_id, reason)
+        self._dispatcher.cancel(call_id, reason, now)
 
     def distrust(self, intent_id: str) -> bool:
         """Tells memory that a decision was bad. False if memory does not follow that one."""

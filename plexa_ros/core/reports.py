@@ -22,7 +22,7 @@ def world_report(
     bodies = {}
     for name, body in sorted(known.items()):
         tools = offers[name].tools if name in offers else {}
-        bodies[name] = _body(body, situation.state[name]) | {
+        bodies[name] = _body(body, situation.state.get(name, Reading())) | {
             "tools": {
                 key: {"description": tool.description, "parameters": tool.schema}
                 | ({"cameras": list(tool.cameras)} if tool.cameras else {})

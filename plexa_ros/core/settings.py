@@ -23,6 +23,7 @@ from plexa_ros.core.errors import ConfigError, MisplacedError
 from plexa_ros.core.names import checked_body_name
 from plexa_ros.core.places.site import DEFAULT_FRAME, NO_SITE, Site
 from plexa_ros.core.places.specs import FrameName, Places, Zones, site_of
+from plexa_ros.core.plans.routines import Routine
 from plexa_ros.core.section import Section as Section
 from plexa_ros.core.section import parts_of
 
@@ -135,6 +136,8 @@ class Settings(Section):
     brain_interval_ms: Positive = 2000
     wake_gap_ms: float = Field(250, ge=0)
     max_decision_age_s: Positive = 8
+    max_decision_age_at_rest_s: Positive = 120  # for a reply that finds nothing changed
+    plans: bool = True  # whether the model is offered plans beside single calls
     tick_hz: float = Field(60, gt=0, le=1000)
     token_budget: int = Field(2000, ge=100)
     sanitize_injection: bool = True
@@ -156,6 +159,7 @@ class Settings(Section):
     global_frame: FrameName = DEFAULT_FRAME
     places: Places = {}
     zones: Zones = {}
+    _routines: Mapping[str, Routine] = PrivateAttr(default_factory=dict)
     _site: Site = PrivateAttr(NO_SITE)
     _listed_bodies: frozenset[str] = PrivateAttr(frozenset())
     _state_shapes: Mapping[str, Mapping[str, Shape]] = PrivateAttr(default_factory=dict)
@@ -177,6 +181,18 @@ class Settings(Section):
     @property
     def site(self) -> Site:
         return self._site
+
+    @property
+    def named_routines(self) -> Mapping[str, Routine]:
+        return self._routines
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keeps_a_chosen_age_limit(cls, given: Any) -> Any:
+        """Whoever sets only `max_decision_age_s` means it for every reply."""
+        if isinstance(given, dict) and "max_decision_age_s" in given:
+            return {"max_decision_age_at_rest_s": given["max_decision_age_s"]} | given
+        return given
 
     def _whole_site(self) -> Site:
         return site_of(self.global_frame, self.places, self.zones)
@@ -204,6 +220,7 @@ class Settings(Section):
         kept = {name: getattr(self, name) for name in Settings.model_fields}
         copy = checked(Settings, kept | values)
         copy._listed_bodies, copy._state_shapes = self.listed_bodies, self.state_shapes
+        copy._routines = self.named_routines
         copy._site = replace(copy.site, state_frames=self.site.state_frames, tools=self.site.tools)
         return copy
 

@@ -57,7 +57,7 @@ class ReactorView:
 
     @property
     def available(self) -> Sequence[str]:
-        return tuple(self._world.catalog.bodies)
+        return tuple(name for name in self._world.catalog.bodies if name in self._world.bodies)
 
     @property
     def unavailable(self) -> Sequence[str]:
@@ -109,7 +109,8 @@ class ReactorView:
         return self._decider.sight.recent.get(call_id)
 
     def world_report(self, situation: Situation) -> dict[str, Any]:
-        return reports.world_report(self._name, bool(self.stop_reason), self.bodies, situation)
+        targets = self._world.targets
+        return reports.world_report(self._name, bool(self.stop_reason), targets, situation)
 
     def stats(self) -> dict[str, Any]:
         stats = reports.counters_report(self._effects.counts)

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.errors import DataError
+from plexa_ros.core.plans.routine_book import RoutineBook
+from plexa_ros.core.plans.routines import ROUTINE
 from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Catalog, Offer, Reading
 from plexa_ros.core.state import StateSample, StateTracker
@@ -45,6 +47,12 @@ class KnownBody:
         return replace(self, tools=tools, unavailable_tools=unavailable)
 
 
+def routines_as_a_body(book: RoutineBook) -> dict[str, KnownBody]:
+    """So the gate and every caller treat a routine as they treat any other tool."""
+    body = KnownBody("", "Stored plans.", book.tools_json, stoppable=True, tools=book.tools)
+    return {ROUTINE: body} if book.routines else {}
+
+
 class World:
     def __init__(self, settings: Settings, senses: Senses, effects: EffectQueue) -> None:
         self._settings = settings
@@ -55,11 +63,15 @@ class World:
         self._catalog: Catalog | None = None
         self.bodies: Mapping[str, KnownBody] = {}  # copied on change, so a reference is a snapshot
         self.unavailable: tuple[str, ...] = ()
+        self.routine_book = RoutineBook(settings.named_routines)
+        self._routines = routines_as_a_body(self.routine_book)
+        self.targets: Mapping[str, KnownBody] = self._routines  # all that a call may name
 
     @property
     def catalog(self) -> Catalog:
         if self._catalog is None:
-            self._catalog = Catalog(dict(sorted(self._offers.items())))
+            routines = {name: self._offer(name, body) for name, body in self._routines.items()}
+            self._catalog = Catalog(dict(sorted((self._offers | routines).items())))
         return self._catalog
 
     def put(self, name: str, body: KnownBody | None) -> None:
@@ -69,12 +81,14 @@ class World:
         if body is None:
             self._trackers.pop(name, None)
         else:
+            if name in self._routines:
+                body = body.with_problem("the routines take this name, so rename the body")
             bodies[name] = body
             if before is None or before.instance_id != body.instance_id:
                 self._trackers[name] = self._new_tracker(name)
             if not body.problem:
-                self._offers[name] = Offer(body.description, self._allowed(name, body.tools))
-        self.bodies, self._catalog = bodies, None
+                self._offers[name] = self._offer(name, body)
+        self.bodies, self.targets, self._catalog = bodies, bodies | self._routines, None
         self.unavailable = tuple(sorted(bodies.keys() - self._offers.keys()))
 
     def announce(self, name: str, before: KnownBody | None, now: float) -> None:
@@ -121,8 +135,9 @@ class World:
         self.refresh(name, now)
         return self._trackers[name].has_field_measured(after, before)
 
-    def _allowed(self, name: str, tools: Mapping[str, Tool]) -> dict[str, Tool]:
-        return {key: tool for key, tool in tools.items() if self._settings.allows(f"{name}.{key}")}
+    def _offer(self, name: str, body: KnownBody) -> Offer:
+        allows, tools = self._settings.allows, body.tools.items()
+        return Offer(body.description, {key: t for key, t in tools if allows(f"{name}.{key}")})
 
     def _new_tracker(self, name: str) -> StateTracker:
         limits = {
@@ -140,6 +155,10 @@ class LiveState(Mapping[str, Reading]):
         self._world = world
         self._now = now
         self._readings: dict[str, Reading] = {}
+
+    @property
+    def fetched(self) -> dict[str, Reading]:
+        return dict(self._readings)
 
     def __getitem__(self, name: str) -> Reading:
         reading = self._readings.get(name)

@@ -26,6 +26,7 @@ from plexa_ros.memory.settings import MemorySettings
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec
 from plexa_ros.spacefile.geography import with_bodies, with_masks_read, with_places_offered
 from plexa_ros.spacefile.http_body import HttpBodySpec
+from plexa_ros.spacefile.routines import RoutineName, RoutineSpec, compiled_routines
 from plexa_ros.spacefile.safeguards import check_safeguards, declared_state
 from plexa_ros.spacefile.validation import checked_document
 from plexa_ros.spacefile.value_types import Location, MisplacedError, OrEmpty
@@ -71,6 +72,7 @@ class SpaceFile(Settings):
     journal: JournalSettings | None = None
     notes: NotesSettings | None = None
     bodies: dict[BodyName, BodySpec] = {}
+    routines: Annotated[dict[RoutineName, RoutineSpec], OrEmpty] = {}
     _document: Document = PrivateAttr()
 
     @property
@@ -134,6 +136,11 @@ class SpaceFile(Settings):
     @model_validator(mode="after")
     def _safeguards_can_work(self) -> "SpaceFile":
         check_safeguards(self.bodies, self.field_max_age_s, self.site)
+        return self
+
+    @model_validator(mode="after")
+    def _routines_can_run(self) -> "SpaceFile":
+        self._routines = compiled_routines(self.routines, self.bodies)
         return self
 
     def max_age_s(self, body: str, field: str) -> float:

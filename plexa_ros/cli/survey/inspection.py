@@ -11,6 +11,7 @@ from plexa_ros.bodies.toolbox import marked_tools
 from plexa_ros.core.errors import ConfigError, Rejection
 from plexa_ros.core.gate.settings_faults import Fault, find_faults
 from plexa_ros.core.jsontext import dump
+from plexa_ros.core.plans.routine_book import RoutineBook
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.tool import Tool, parse_tools
@@ -104,7 +105,8 @@ class Inspection:
 
     def _call(self, rule: Any) -> Iterator[Fault]:
         body, _, name = rule.tool.partition(".")
-        if tool := self.tools.get(body, {}).get(name):
+        book = RoutineBook(self.file.named_routines)
+        if tool := (book.tools if book.has_body(body) else self.tools.get(body, {})).get(name):
             try:
                 tool.check(rule.parameters)
             except Rejection as rejection:
@@ -114,6 +116,7 @@ class Inspection:
             text = f"brain rule: there is no tool {rule.tool!r}{did_you_mean(rule.tool, known)}"
             listed = self.file.bodies
             may_join = body in listed or not did_you_mean(body, [*listed, *self.tools])
+            may_join &= not book.has_body(body)
             yield Fault(text, body if may_join and body not in self.tools else "")
 
     def _event(self, body: str, event: str) -> Iterator[str]:

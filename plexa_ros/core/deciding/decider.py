@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
-from plexa_ros.core.deciding.dialogue import Dialogue, is_for_the_user
+from plexa_ros.core.deciding.dialogue import Dialogue
+from plexa_ros.core.deciding.enactor import Enactor, intent_for
 from plexa_ros.core.deciding.flight import Flight, call_ended_on
+from plexa_ros.core.deciding.idling import Idling
 from plexa_ros.core.deciding.inbox import Inbox
 from plexa_ros.core.deciding.reactions import Reactions
 from plexa_ros.core.deciding.recall import Lookup, Recall
 from plexa_ros.core.deciding.schedule import Kind, Schedule
 from plexa_ros.core.deciding.sight import Sight
+from plexa_ros.core.deciding.stillness import Stillness
 from plexa_ros.core.deciding.task import Task
 from plexa_ros.core.deciding.track_record import TrackRecord
 from plexa_ros.core.effect_queue import EffectQueue
@@ -17,15 +21,14 @@ from plexa_ros.core.effects import AbandonQuestion, Answered, AskBrain
 from plexa_ros.core.errors import BrainError, Rejection
 from plexa_ros.core.events import Priority
 from plexa_ros.core.gate.calls import SentCalls
-from plexa_ros.core.gate.dispatcher import BY_THE_BRAIN, Dispatcher
+from plexa_ros.core.gate.dispatcher import Dispatcher
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
-from plexa_ros.core.plans.runner import PlanRunner, ReadyPlan, plan_intent
-from plexa_ros.core.plans.steps import CallStep, Plan, calls_in
+from plexa_ros.core.plans.runner import PlanRunner
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.prompt.index import is_look_up
 from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Answer, Prompt, Question, RunningCall, Situation
-from plexa_ros.core.world import World
+from plexa_ros.core.world import LiveState, World
 
 _MAX_VOIDS_IN_A_ROW = 2
 _MAX_QUICK_LOOK_UPS = 3
@@ -51,7 +54,7 @@ class Decider:
         instant_brain: Callable[[Situation], Decision] | None,
         memory: Recall | None,
     ) -> None:
-        self._max_age_s = settings.max_decision_age_s
+        self._settings = settings
         self._world = world
         self._inbox = inbox
         self._calls = calls
@@ -65,8 +68,9 @@ class Decider:
         self._voids_in_a_row = self._look_ups_in_a_row = self._misfits_in_a_row = 0
         self._idle_prompt: tuple[object, ...] | None = None  # the brain chose to do nothing on this
         self._waited_on: tuple[object, ...] | None = None  # the same for the brain or memory
-        self._last_plan: ReadyPlan | None = None  # if it is to finish the task
-        self._finish: tuple[Source, Decision] | None = None  # that plan has succeeded
+        self._idling = Idling()
+        self._was_too_slow = False  # the last reply
+        self._finish: tuple[Source, Decision] | None = None  # a plan has done the task
         self.sight = Sight(world, dispatcher, effects)
         self.schedule = Schedule(settings)
         self._reactions = Reactions(
@@ -74,6 +78,16 @@ class Decider:
         )
         self.aggregator = Aggregator(settings.token_budget, settings.sanitize_injection)
         self.track_record = TrackRecord(settings.max_refused_repeats)
+        self._enactor = Enactor(
+            world,
+            dispatcher,
+            plans,
+            dialogue,
+            self._reactions,
+            self.track_record,
+            effects,
+            not instant_brain,
+        )
         self.task: Task | None = None
         self.trouble = ""  # the brain's error, until it answers well again
 
@@ -138,12 +152,21 @@ class Decider:
         self._reactions.absorb(outcome, now)
         self.schedule.release(intent.id)
         if isinstance(outcome, Result):
+            self._idling.end()
             has_looked = intent.id == self.sight.plan_that_looked
-            self._finish = None if has_looked else self._finish_after(outcome)
+            self._finish = None if has_looked else self._enactor.finish_after(outcome)
             if intent.target_body:
                 self._call_ended(intent.target_body, now)
         elif outcome.verdict in _UNDER_WAY and intent.is_automatic and not self._instant_brain:
             self.schedule.hold(intent.id, now)
+
+    def watch(self, now: float) -> None:
+        """Learns the sensors' noise, but only once that may come to matter."""
+        flight = self._flight
+        if flight and now - flight.asked_at >= self._settings.max_decision_age_s / 4:
+            flight.stillness.sample(self._world.state(now))
+        if self._idling.stillness:
+            self._idling.stillness.sample(self._world.state(now))
 
     def critical_event(self, kind: Kind, now: float) -> None:
         self.schedule.alarm(kind, now)
@@ -157,6 +180,7 @@ class Decider:
     def void(self, why: Rejection) -> None:
         """Gives up the question in flight. Its events stay pending."""
         self._idle_prompt = self._waited_on = self._finish = None
+        self._idling.end()
         if flight := self._flight:
             self._flight = None
             self._effects.counts["decisions"]["voided"] += 1
@@ -177,7 +201,7 @@ class Decider:
         if isinstance(answer, BrainError):
             counts["errors"] += 1
             self.report_error(str(answer), now)
-            if now - flight.asked_at >= self._max_age_s:
+            if now - flight.asked_at >= self._settings.max_decision_age_s:
                 self.schedule.at_once()  # a fallback needs a question that is not too old
             return
         if not answer.from_fallback:
@@ -193,7 +217,7 @@ class Decider:
             counts["unreadable"] += 1
             self._effects.reject(Intent(intent_id, "brain"), decision)
             return
-        intent = _intent(intent_id, "brain", decision)
+        intent = intent_for(decision, intent_id, "brain")
         if why := self._staleness(flight, decision, now):
             counts["voided"] += 1
             self._effects.reject(intent, Rejection("stale", why))
@@ -211,16 +235,16 @@ class Decider:
             self._reactions.decided(intent_id, decision, prompt.events, now)
             self._reactions.discard(prompt.events_dropped)
         is_idle = decision.action not in ("call", "plan", "cancel") and not prompt.events
-        if is_idle and not answer.from_fallback:
-            self._idle_prompt = self._waited_on = _content(prompt)
-        self._conclude(
-            intent, decision, situation, None if answer.from_fallback else flight.lookup, now
-        )
+        lookup, objection = flight.lookup, None
+        if answer.from_fallback:
+            lookup = None
+        elif is_idle and self.task and decision.action == "wait" and not self._running(now):
+            objection = self._idling.objection(flight.stillness, self._world.state(now), now)
+        else:
+            self._idling.end()
+            self._idle_prompt = self._waited_on = _content(prompt) if is_idle else None
+        self._conclude(intent, decision, situation, lookup, now, objection)
         self._reactions.wake_for_unseen(now)
-
-    def start_plan(self, ready: ReadyPlan, now: float) -> Ruling:
-        self._last_plan = ready if self.task and ready.plan.finishes else None
-        return self._plans.start(ready, now)
 
     def task_ended(self, succeeded: bool) -> None:
         if self._memory:
@@ -237,13 +261,8 @@ class Decider:
         """A model that is asked in the middle of its own work repeats it, or runs ahead of it."""
         if self._instant_brain or self._inbox.has_urgent:
             return False
-        return self._plans.runs_for_the_brain or bool(self.task and self.task.open_intents)
-
-    def _finish_after(self, result: Result) -> tuple[Source, Decision] | None:
-        ready = self._last_plan
-        if ready and ready.intent.id == result.intent.id and result.status == "succeeded":
-            return ready.intent.source, Decision("finish", rationale=ready.plan.answer)
-        return None
+        has_plan = any(intent.is_automatic for intent in self._plans.intents)
+        return has_plan or bool(self.task and self.task.open_intents)
 
     def _skip_for_want_of_a_goal(self) -> None:
         counts = self._effects.counts["decisions"]
@@ -286,10 +305,15 @@ class Decider:
             self._effects.fault("over_budget", "", prompt.warning, now)
         # The prompt has fetched the state that it shows, and the rest may stay as it was.
         snapshot = replace(situation, state=self._world.last_known(now))
-        question = Question(snapshot, prompt, self._max_age_s)
-        kinds = self._inbox.critical_kinds
+        kinds, settings = self._inbox.critical_kinds, self._settings
+        is_pressed = kinds or situation.running or self._was_too_slow
+        at_rest_s = 0 if is_pressed else settings.max_decision_age_at_rest_s
+        question = Question(snapshot, prompt, max(settings.max_decision_age_s, at_rest_s))
+        stillness = Stillness(cast(LiveState, situation.state).fetched, now)
         question_id = self._effects.new_question_id()
-        self._flight = Flight(question_id, question, now, self._world.bodies, kinds, lookup)
+        self._flight = Flight(
+            question_id, question, now, self._world.bodies, kinds, lookup, stillness
+        )
         self._effects.add(AskBrain(question_id, question))
 
     def _repeats_a_wait(self, reused: Decision, situation: Situation) -> bool:
@@ -316,20 +340,26 @@ class Decider:
         lookup: Lookup | None,
         now: float,
     ) -> None:
-        intent = _intent(self._effects.new_intent_id(), source, decision)
+        intent = intent_for(decision, self._effects.new_intent_id(), source)
         self._effects.add(Answered((intent.id,), situation))
         self._reactions.decided(intent.id, decision, situation.events, now)
         self._conclude(intent, decision, situation, lookup, now)
 
     def _staleness(self, flight: Flight, decision: Decision, now: float) -> str:
-        age = now - flight.asked_at
-        if age > self._max_age_s:
-            why = (
-                f"the reply took {age:.1f} s and max_decision_age_s is {self._max_age_s:g}: "
-                "use a faster model or a smaller token_budget, or raise that limit"
+        age, settings = now - flight.asked_at, self._settings
+        self._was_too_slow = False
+        if age > settings.max_decision_age_s:
+            limit, unrest = (
+                max(settings.max_decision_age_s, settings.max_decision_age_at_rest_s),
+                "",
             )
-            self.report_error(why, now)
-            return why
+            if age <= limit and (unrest := flight.unrest(decision, self.situation(now))):
+                limit = settings.max_decision_age_s
+            if age > limit:
+                self._was_too_slow = True
+                why = _too_slow(age, limit, unrest, settings)
+                self.report_error(why, now)
+                return why
         flight.note_silent_endings(self._running(now))
         commanded = self._plans.bodies_commanded_by(decision)
         if why := flight.misfit(decision, commanded, self._world.bodies, self.task):
@@ -343,6 +373,7 @@ class Decider:
         situation: Situation,
         lookup: Lookup | None,
         now: float,
+        objection: Rejection | None = None,
     ) -> None:
         self._effects.counts["decisions"][intent.source] += 1
         self._finish = None
@@ -353,94 +384,27 @@ class Decider:
                 lookup.answered(decision)
             self.track_record.follow(intent, lookup)
 
-        holds_plans = self.task and self.task.manner.mode != "run"
-        if holds_plans and decision.action == "call" and not is_for_the_user(intent):
-            call = CallStep(decision.target_body, decision.tool, decision.parameters)
-            decision = Decision("plan", rationale=decision.rationale, plan=Plan((call,)))
-            intent = _intent(intent.id, intent.source, decision)  # it is checked and held as one
-
-        if refusal := self._refusal(intent, decision, now):
-            self._effects.reject(intent, refusal)
-        elif decision.action == "call" and self._has_needs(intent):
-            step = CallStep(intent.target_body, intent.tool, intent.parameters)
-            self._propose_plan(intent, Plan((step,)), situation, note, now)
-        elif is_for_the_user(intent):
-            self.dialogue.speak(intent, self.task, now)
-        elif decision.action == "call":
-            self._dispatcher.submit(intent, now, note)
-        elif decision.plan:
-            self._propose_plan(intent, decision.plan, situation, note, now)
-        elif decision.action == "cancel":
-            halted = self._plans.cancel_on(intent.target_body, BY_THE_BRAIN, now)
-            self._dispatcher.cancel_for_brain(intent, halted, now)
-        elif decision.action == "wait":
-            self._effects.rule(Ruling(intent, "wait", detail=note))
-        else:
-            self._effects.rule(
-                Ruling(intent, "finished" if decision.action == "finish" else "gave_up")
-            )
-
-    def _has_needs(self, intent: Intent) -> bool:
-        """Whether this single call of a model is worth a check on paper."""
-        body = self._world.bodies.get(intent.target_body)
-        tool = body.tools.get(intent.tool) if body else None
-        return bool(
-            self.task and not self._instant_brain and tool and tool.model and tool.model.needs
+        if objection:
+            self._effects.reject(intent, objection)
+            return
+        alarms = frozenset(
+            (e.body, e.type) for e in situation.events if e.priority is Priority.CRITICAL
         )
-
-    def _propose_plan(
-        self, intent: Intent, plan: Plan, situation: Situation, note: str, now: float
-    ) -> None:
-        try:
-            plan, repairs = self._plans.check(plan, now)
-            if self.task:
-                self.task.check_room_for(sum(1 for _ in calls_in(plan.steps)))
-        except Rejection as rejection:
-            self._effects.reject(intent, rejection)
-            return
-        if not (intent.is_plan or repairs):
-            self._dispatcher.submit(intent, now, note)  # a single call that is sound as it is
-            return
-        alarms = {(e.body, e.type) for e in situation.events if e.priority is Priority.CRITICAL}
-        note = "; ".join(filter(None, (note, repairs)))
-        ready = ReadyPlan(plan_intent(intent, plan), plan, note, alarms)
-        if self.task and self.task.manner.mode != "run":
-            bodies = self._plans.bodies_commanded_by(Decision("plan", plan=plan))
-            self.dialogue.hold(ready, bodies, self.task, self.start_plan, now)
-        else:
-            self.start_plan(ready, now)
-
-    def _refusal(self, intent: Intent, decision: Decision, now: float) -> Rejection | None:
-        task = self.task
-        if decision.action == "finish" and task:
-            return task.objection_to_finishing(self._world.state(now))
-        if decision.action == "cancel" and task and task.manner.mode == "preview":
-            return Rejection("invalid_intent", "a preview cancels nothing")
-        if decision.action not in ("call", "plan"):
-            return None
-        if task and task.steps >= task.max_steps:
-            return Rejection("rate_limited", f"the task has used its {task.max_steps} steps")
-        # Its end would void that request before a person could answer. An alarm cannot wait.
-        commanded = sorted(self._plans.bodies_commanded_by(decision))
-        waiting = [each for body in commanded for each in self._dispatcher.automatic_requests(body)]
-        if waiting and not self._reactions.answers_alarm(intent.id):
-            detail = f"{waiting[0].name} already awaits approval, as {waiting[0].id}"
-            return Rejection("body_busy", detail)
-        return self.track_record.repeat_refusal(intent, now)
+        self._enactor.enact(intent, decision, self.task, note, alarms, now)
 
 
 def _content(prompt: Prompt) -> tuple[object, ...]:
     return prompt.system, prompt.user, *prompt.pictures
 
 
-def _intent(intent_id: str, source: Source, decision: Decision) -> Intent:
-    if decision.plan:
-        return plan_intent(Intent(intent_id, source, rationale=decision.rationale), decision.plan)
-    return Intent(
-        intent_id,
-        source,
-        decision.target_body,
-        decision.tool,
-        decision.parameters,
-        decision.rationale,
+def _too_slow(age: float, limit: float, unrest: str, settings: Settings) -> str:
+    name = (
+        "max_decision_age_s"
+        if limit == settings.max_decision_age_s
+        else "max_decision_age_at_rest_s"
+    )
+    return (
+        f"the reply took {age:.1f} s and {name} is {limit:g}"
+        f"{unrest and ', and meanwhile '}{unrest}: use a faster model or "
+        "a smaller token_budget, or raise that limit"
     )

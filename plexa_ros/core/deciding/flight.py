@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from plexa_ros.core.deciding.recall import Lookup
 from plexa_ros.core.deciding.schedule import Kind
+from plexa_ros.core.deciding.stillness import Stillness
 from plexa_ros.core.deciding.task import Task
+from plexa_ros.core.events import Priority
 from plexa_ros.core.intents import Decision
-from plexa_ros.core.situation import Question, RunningCall
+from plexa_ros.core.situation import Question, RunningCall, Situation
 from plexa_ros.core.world import KnownBody
 
 
@@ -19,6 +21,7 @@ class Flight:
     bodies: Mapping[str, KnownBody]
     critical_kinds: frozenset[Kind]
     lookup: Lookup | None
+    stillness: Stillness  # of the state that the prompt has read
     ended_on: set[str] = field(default_factory=set)  # the bodies on which a call has ended since
 
     def note_silent_endings(self, running: Iterable[RunningCall]) -> None:
@@ -30,7 +33,24 @@ class Flight:
 
     def can_command_nothing(self) -> bool:
         offers = self.question.situation.catalog.bodies
-        return all(body in self.ended_on for body, offer in offers.items() if offer.tools)
+        able = (body for body in offers if body in self.bodies and offers[body].tools)
+        return self.ended_on.issuperset(able)
+
+    def unrest(self, decision: Decision, present: Situation) -> str:
+        """Why the world may not be as the question showed it, or ""."""
+        asked = self.question.situation
+        if self.ended_on:
+            return f"a call ended on {min(self.ended_on)}"
+        if calls := (*asked.running, *present.running):
+            return f"{calls[0].intent.name} was running"
+        if present.catalog is not asked.catalog:
+            return "a body came, left or changed"
+        for event in present.events:
+            if event.priority is not Priority.LOW and event not in asked.events:
+                return f"the event {event.body}.{event.type} came"
+        if self.question.prompt.pictures and (decision.plan or decision.target_body):
+            return "its picture may be out of date"
+        return self.stillness.change(present.state)
 
     def misfit(
         self,

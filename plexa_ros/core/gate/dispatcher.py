@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import AskHooks, Notice
@@ -24,7 +25,26 @@ class PendingApproval:
     note: str
 
 
+class Plans(Protocol):
+    """The plan runner, which is to a routine what a body is to any other tool."""
+
+    @property
+    def intents(self) -> Sequence[Intent]: ...
+
+    def routine_refusal(self, intent: Intent, now: float) -> Rejection | None: ...
+
+    def start_routine(self, intent: Intent, now: float) -> None: ...
+
+    def cancel(self, intent_id: str, why: str, now: float) -> bool: ...
+
+    def halt_on(self, body: str, why: str) -> None: ...
+
+    def halt_around(self, step: Intent, why: str) -> None: ...
+
+
 class Dispatcher:
+    plans: Plans  # set once both exist, since the runner submits its steps here
+
     def __init__(
         self,
         gate: Gate,
@@ -40,6 +60,7 @@ class Dispatcher:
         self._calls = calls
         self._effects = effects
         self._dry_run = dry_run
+        self._is_routine = world.routine_book.has_body
         self._tickets = itertools.count()
         self.approvals: dict[str, PendingApproval] = {}
         self.goal = ""
@@ -60,15 +81,21 @@ class Dispatcher:
         intent = finding.intent
         if finding.rejection:
             return self._effects.reject(intent, finding.rejection, finding)
+        is_routine = self._is_routine(intent.target_body)
+        if is_routine and (refusal := self.plans.routine_refusal(intent, now)):
+            return self._effects.reject(intent, refusal)
         if finding.approver:
             return self._hold(finding, now, note)
-        if doubt := self._senses.doubt(intent.target_body):
+        if not is_routine and (doubt := self._senses.doubt(intent.target_body)):
             return self._effects.reject(intent, Rejection("body_unavailable", doubt))
         self._gate.count_call(finding)
-        if not self._dry_run:
+        if self._dry_run:
+            return self._effects.rule(Ruling(intent, "dry_run", detail=note), finding)
+        if is_routine:
+            self.plans.start_routine(intent, now)
+        else:
             self._calls.send(intent, facts.bodies[intent.target_body], now)
-        ruling = Ruling(intent, "dry_run" if self._dry_run else "dispatched", detail=note)
-        return self._effects.rule(ruling, finding)
+        return self._effects.rule(Ruling(intent, "dispatched", detail=note), finding)
 
     def operator_answered(
         self, intent_id: str, approved: bool, parameters: dict[str, object] | None, now: float
@@ -94,9 +121,12 @@ class Dispatcher:
 
     def cancel(self, call_id: str, reason: str, now: float) -> None:
         """Needs no gate, as stopping is always allowed."""
+        if self.plans.cancel(call_id, reason, now):
+            return
         call = next((call for call in self._calls if call.intent.id == call_id), None)
         if call is None:
             raise DataError(f"no call {call_id[:40]!r} is running")
+        self.plans.halt_around(call.intent, reason)
         if not self._calls.cancel(call, reason, now):
             raise DataError(f"{call.intent.target_body} has no stop service")
 
@@ -119,6 +149,9 @@ class Dispatcher:
 
     def under_way(self, body: str) -> list[Intent]:
         """All that makes a body busy for the brain and memory."""
+        if self._is_routine(body):  # any call may be what keeps a routine from starting
+            calls = (call.intent for call in self._calls)
+            return [*self.plans.intents, *calls, *self.automatic_requests(body)]
         return [*self._calls.open_on(body), *self.automatic_requests(body)]
 
     def void_approvals(
@@ -132,7 +165,7 @@ class Dispatcher:
 
     def void_steps_of(self, plan_id: str, why: Rejection) -> None:
         for intent in [pending.finding.intent for pending in self.approvals.values()]:
-            if intent.plan_id == plan_id:
+            if intent.is_inside(plan_id):
                 self._effects.reject(self.approvals.pop(intent.id).finding.intent, why)
 
     def watch(self, now: float) -> None:
@@ -146,6 +179,11 @@ class Dispatcher:
             objection = not call.stop_reason and self._gate.objection_while_running(intent, facts)
             if objection:
                 self._calls.cancel(call, objection, now)
+                self.plans.halt_around(intent, objection)
+        for intent in self.plans.intents:
+            objection = not intent.is_plan and self._gate.objection_while_running(intent, facts)
+            if objection:
+                self.plans.cancel(intent.id, objection, now)
         self._watch_lasting_calls(facts)
 
     def _watch_lasting_calls(self, facts: Facts) -> None:
@@ -157,10 +195,11 @@ class Dispatcher:
             if is_lasting and (objection := self._gate.objection_while_running(intent, facts)):
                 self._calls.stop_body(intent.target_body, objection, facts.now)
                 text = f"{intent.target_body} is told to stop after {intent.name}: {objection}"
+                self.plans.halt_on(intent.target_body, text)
                 self._effects.add(Notice("warning", "stopped", text))
 
     def facts(self, now: float) -> Facts:
-        return Facts(now, self._world.bodies, self._world.state(now), self.goal, self.stopped)
+        return Facts(now, self._world.targets, self._world.state(now), self.goal, self.stopped)
 
     def _hold(self, finding: Finding, now: float, note: str) -> Ruling:
         intent = finding.intent

@@ -11,12 +11,12 @@ from plexa_ros.core.conditions.parser import Reference
 from plexa_ros.core.conditions.scope import Evaluator, Scope, UndecidedError
 from plexa_ros.core.places.site import NO_SITE, Site
 from plexa_ros.core.plans.paper_state import Foresight, PaperState, Place, Write
+from plexa_ros.core.plans.routines import ROUTINE
 from plexa_ros.core.plans.steps import CallStep
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.tools.model import OWN_BODY, Need, StateChange, StatePath, ToolModel
 
 UNKNOWN = Foresight.UNKNOWN
-_ROUTINES = "routine"  # one that cannot be played may move any body
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,8 @@ class PaperCall:
         """All of them read the state from before the call."""
         if not self.model.tells_effects:
             body = self.step.target_body
-            return [Write(() if body == _ROUTINES else (body,), UNKNOWN)]
+            # A routine that cannot be played may move any body.
+            return [Write(() if body == ROUTINE else (body,), UNKNOWN)]
         revealed = [self._write(path, Foresight.REVEALED, state) for path in self.model.reveals]
         return [*revealed, *(self.write_of(change, state) for change in self.model.changes)]
 

@@ -64,7 +64,7 @@ MUTATIONS = {
     },
     "deciding/decider.py": {
         "reply's id": (" or flight.question_id != question_id", ""),
-        "reply's age": ("if age > self._max_age_s:", "if False:"),
+        "reply's age": ("if age > limit:", "if False:"),
         "CRITICAL voids": ("if is_news and", "if False and"),
         "no starving": (" and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW", ""),
         "unshown events stay": ("decision, prompt.events,", "decision, situation.events,"),
@@ -81,8 +81,6 @@ MUTATIONS = {
             "if len(self._dispatcher.approvals) < waiting:",
             "if False:",
         ),
-        "a request holds its body": ("if waiting and not", "if False and not"),
-        "an alarm passes a request": (" and not self._reactions.answers_alarm(intent.id)", ""),
         "no goal, no question": ("if not (self._instant_brain or", "if not (True or"),
         "rules need no goal": ("if not (self._instant_brain or", "if not ("),
         "urgent needs no goal": ("strip() or self._inbox.has_urgent", "strip()"),
@@ -91,6 +89,10 @@ MUTATIONS = {
             'counts["errors"] += 1',
             "self._inbox.consume(flight.question.prompt.events)",
         ),
+    },
+    "deciding/enactor.py": {
+        "a request holds its body": ("if waiting and not", "if False and not"),
+        "an alarm passes a request": (" and not self._reactions.answers_alarm(intent.id)", ""),
     },
     "deciding/flight.py": {
         "reply's body": ("if body and not body.problem and", "if False and"),
