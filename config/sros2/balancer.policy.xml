@@ -12,6 +12,7 @@
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
             <topic>plexa/intents</topic>
+            <topic>plexa/question</topic>
             <topic>plexa/results</topic>
             <topic>plexa/status</topic>
           </topics>
@@ -27,7 +28,9 @@
             <topic>plexa/status</topic>
           </topics>
           <services reply="ALLOW">
+            <service>plexa/answer</service>
             <service>plexa/approve</service>
+            <service>plexa/notes</service>
             <service>plexa/cancel</service>
             <service>plexa/estop</service>
             <service>plexa/get_stats</service>
@@ -52,6 +55,7 @@
           </services>
           <actions execute="ALLOW">
             <action>plexa/run_goal</action>
+            <action>plexa/run_task</action>
           </actions>
         </profile>
       </profiles>
@@ -113,7 +117,9 @@
           </services>
           <services request="ALLOW">
             <service>plexa/bodies/cartpole/stop</service>
+            <service>plexa/answer</service>
             <service>plexa/approve</service>
+            <service>plexa/notes</service>
             <service>plexa/cancel</service>
             <service>plexa/estop</service>
             <service>plexa/get_stats</service>
@@ -126,6 +132,7 @@
           </services>
           <actions call="ALLOW">
             <action>plexa/run_goal</action>
+            <action>plexa/run_task</action>
           </actions>
         </profile>
       </profiles>

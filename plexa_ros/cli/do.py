@@ -1,15 +1,24 @@
 """plexa do"""
 
 import argparse
+import sys
 from typing import Any
 
-from plexa_ros.action import RunGoal
+from plexa_ros.action import RunTask
 from plexa_ros.cli.following import STDOUT, OutputReaders, following
+from plexa_ros.cli.keyboard import Keyboard, has_a_user
 from plexa_ros.cli.output import DONE, INTERRUPTED, PIPE_CLOSED, REFUSED, show
 from plexa_ros.cli.remote import Interruption, add_options, seconds
+from plexa_ros.cli.task_lines import StepPrinter, ending_line, step_report
 from plexa_ros.client.space import SpaceClient, sendable
 from plexa_ros.client.task_follower import TaskFollower
 from plexa_ros.core.errors import DataError
+from plexa_ros.core.text import printable
+
+_MODES = {
+    RunTask.Goal.PREVIEW: "show the checked plan, and move nothing",
+    RunTask.Goal.CONFIRM: "wait for your yes before each plan or call of the brain",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,10 +43,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="the longest time that the task may take (default: the Space's task_timeout_s)",
     )
+    modes = parser.add_mutually_exclusive_group()
+    for mode, summary in _MODES.items():
+        modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=summary)
+    parser.set_defaults(mode=RunTask.Goal.RUN)
+    parser.add_argument(
+        "--no-questions",
+        action="store_true",
+        help="the brain may not ask you anything; this is the default without a terminal",
+    )
     add_options(
         parser,
         'do "Put the red block in the bin."',
         'do "Go right." --until "state.cartpole.cart_pos > 0.9" --timeout 30',
+        'do "Clear the table." --confirm',
         note="Ctrl-C cancels the task. With --json, each line is one JSON object.",
     )
 
@@ -56,26 +75,46 @@ async def run(args: argparse.Namespace, space: SpaceClient, readers: OutputReade
         from plexa_ros.core.conditions.condition import Condition  # slow to import
 
         Condition(sendable(args.until))
-    goal = RunGoal.Goal(
+    has_user = has_a_user() and not args.json
+    goal = RunTask.Goal(
         goal=sendable(text),
+        mode=args.mode,
+        can_answer=has_user and not args.no_questions,
         success_when=sendable(args.until),
         max_steps=args.max_steps,
         timeout_s=args.timeout,
     )
     interruption = Interruption()
+    printer = StepPrinter(
+        lambda lines: show(False, None, lines),
+        lambda line: print(printable(line), file=sys.stderr),
+    )
 
     def on_step(step: Any) -> None:
-        data = {"step": step.step, "id": step.intent_id, "text": step.text}
-        line = f"{step.step:>2} {step.intent_id} {step.text}"
         if readers.has_left(STDOUT):
             interruption.set()
-        show(args.json, data, [line])
+        if args.json:
+            show(True, step_report(step), [])
+            return
+        keyboard.withdraw_prompt_for(step)
+        printer.add(step)
+        if has_user and has_a_user() and step in (task.question, task.held_plan):
+            keyboard.prompt_for(step)
+        elif step.status == "awaiting_approval":
+            option = args.namespace and f" --namespace {args.namespace}"
+            hint = f"   Answer with `plexa approve {step.intent_id}{option}` or `plexa deny`."
+            print(printable(hint), file=sys.stderr)
 
-    ending = await TaskFollower(space, on_step).run(goal, interruption)
+    task, keyboard = TaskFollower(space, on_step), Keyboard(space, on_end_of_input=interruption.set)
+    try:
+        ending = await task.run(goal, interruption)
+    finally:
+        keyboard.withdraw_prompt()
+        printer.close()
     if readers.has_left(STDOUT):
         return PIPE_CLOSED
-    line = f"{'done' if ending.succeeded else 'not done'}: {ending.summary}"
-    show(args.json, {"succeeded": ending.succeeded, "summary": ending.summary}, [line])
+    report = {"succeeded": ending.succeeded, "summary": ending.summary}
+    show(args.json, report, [ending_line(ending)])
     if ending.succeeded:
         return DONE
     return INTERRUPTED if interruption.is_set() else REFUSED

@@ -6,9 +6,11 @@ import select
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 
+from plexa_ros.cli.output import DONE, OUTPUT_LOST
 from plexa_ros.cli.remote import with_space
 from plexa_ros.client.space import SpaceClient
 from plexa_ros.system.output import output_that_never_waits
+from plexa_ros.system.storage import is_disk_fault
 
 STDOUT, STDERR = 1, 2
 
@@ -34,7 +36,14 @@ def following(
     """Like `with_space`, but a held terminal or a full pipe cannot delay the verb's cancel."""
 
     def run(args: argparse.Namespace) -> int:
-        with OutputReaders() as readers, output_that_never_waits():
-            return with_space(lambda args, space: work(args, space, readers))(args)
+        with OutputReaders() as readers, output_that_never_waits() as losses:
+            code = with_space(lambda args, space: work(args, space, readers))(args)
+        if (loss := losses.get(STDOUT)) and is_disk_fault(loss):
+            outcome = "succeeded" if code == DONE else f"ended with code {code}"
+            text = f"plexa {args.verb}: it {outcome}, but its output is lost: {loss.strerror}\n"
+            with suppress(OSError):  # stderr may be on the same disk
+                os.write(STDERR, text.encode())
+            return code or OUTPUT_LOST
+        return code
 
     return run

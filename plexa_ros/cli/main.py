@@ -22,6 +22,8 @@ VERBS = {
     "tools": "list the tools, with their parameters",
     "goal": "show or set the standing goal",
     "do": "give the brain a task, and follow its steps",
+    "chat": "talk with the brain at a prompt: tasks, questions, approvals and the stop",
+    "notes": "list, add or delete the notes that outlast tasks",
     "call": "call one tool through the gate, and wait for its result",
     "cancel": "cancel a running call",
     "approve": "approve a call that waits for approval",
@@ -50,7 +52,8 @@ exit codes:
   1  refused or failed
   2  bad input
   3  no Space answers
-  4  the outcome is unknown, so the call may have run"""
+  4  the outcome is unknown, so the call may have run
+  5  done, but the output could not be written"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from plexa_ros.cli.output import DONE, compact, show
+from plexa_ros.cli.output import DONE, show
+from plexa_ros.cli.plan_lines import plan_lines, whole_call
 from plexa_ros.cli.remote import add_options, with_space
 from plexa_ros.client.space import SpaceClient, status_report
+from plexa_ros.core.plans.steps import PLAN
 
 _GROUPS = {
     "unavailable": "unavailable",
@@ -22,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @with_space
 async def run(args: argparse.Namespace, space: SpaceClient) -> int:
-    running = (await space.world())["running"]
-    report = status_report(space.status) | {"running": running}
+    world = await space.world()
+    report = status_report(space.status) | {key: world.get(key) for key in ("running", "question")}
     show(args.json, report, _lines(report))
     return DONE
 
@@ -37,15 +39,21 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     for call in report["running"]:
         progress = call["progress"] and f": {call['progress']}"
         yield f"running: {call['call_id']} {_call(call)} for {call['seconds']:.0f} s{progress}"
+    if question := report["question"]:
+        yield f"asks the user: {question['id']} {question['text']}"
     for asked in report["approvals"]:
         why = asked["rationale"] and f": {asked['rationale']}"
         yield (
             f"awaits approval: {asked['id']} {_call(asked)} from {asked['source']}, "
             f"{asked['expires_in_s']:.0f} s left{why}"
         )
+        if _is_plan(asked):
+            yield from plan_lines(asked["parameters"])
 
 
 def _call(call: dict[str, Any]) -> str:
-    """In full, as an operator may approve it from this line."""
-    arguments = ", ".join(f"{name}={compact(value)}" for name, value in call["parameters"].items())
-    return f"{call['body']}.{call['tool']}({arguments})"
+    return PLAN if _is_plan(call) else whole_call(call["body"], call["tool"], call["parameters"])
+
+
+def _is_plan(call: dict[str, Any]) -> bool:
+    return (call["body"], call["tool"]) == ("", PLAN)

@@ -56,12 +56,18 @@ class SpaceClient:
         self.status: Any = None  # the newest heartbeat
         self._heard_at = -math.inf
         self._warm_space_id = ""
-        self._clients = {name: node.client(kind, name) for name, kind in _SERVICES.items()}
+        self._clients: dict[str, Any] = {}
+        for name, kind in _SERVICES.items():
+            self.use(kind, name)
         node.subscribe(SpaceStatus, names.STATUS, names.STATUS_QOS, self._on_status)
 
     @property
     def is_beating(self) -> bool:
         return time.monotonic() - self._heard_at < SILENCE_S
+
+    def use(self, kind: Any, name: str) -> None:
+        """Adds a service to those that `ready` waits for, and that `send` can call."""
+        self._clients[name] = self.node.client(kind, name)
 
     def cannot_stop(self, name: str, body: dict[str, Any]) -> bool:
         """Whether a body of `bodies()` lacks a stop service, or has said that it cannot stop."""
@@ -99,8 +105,8 @@ class SpaceClient:
         """Sends once, to a Space that was found `ready`. None if no reply comes."""
         for text in (value for value in fields.values() if isinstance(value, str)):
             sendable(text)
-        request = _SERVICES[name].Request(**fields)
-        return await self.node.call(self._clients[name], request, REPLY_S)
+        client = self._clients[name]
+        return await self.node.call(client, client.srv_type.Request(**fields), REPLY_S)
 
     async def request(self, name: str, **fields: Any) -> Any:
         await self.ready()

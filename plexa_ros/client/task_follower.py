@@ -1,4 +1,4 @@
-"""One task on plexa/run_goal, followed to its end."""
+"""Tasks on plexa/run_task, one at a time, each followed to its end."""
 
 import asyncio
 import uuid
@@ -8,10 +8,12 @@ from typing import Any
 from rclpy.action import ActionClient
 from unique_identifier_msgs.msg import UUID
 
-from plexa_ros.action import RunGoal
+from plexa_ros.action import RunTask
 from plexa_ros.client.space import REPLY_S, SpaceClient
 from plexa_ros.core.errors import NoAnswerError
+from plexa_ros.core.plans.steps import PLAN
 from plexa_ros.ros import names
+from plexa_ros.srv import AnswerQuestion
 from plexa_ros.system.waiting import holds_within
 
 _LOOK_S = 0.05
@@ -22,21 +24,31 @@ class TaskFollower:
     def __init__(self, space: SpaceClient, on_step: Callable[[Any], object]) -> None:
         self._space = space
         self._on_step = on_step
-        self._id = uuid.uuid4().bytes
+        self._id = b""
         self._steps = 0
-        self._client = ActionClient(space.node.rclpy_node, RunGoal, names.RUN_GOAL)
+        self.question: Any = None  # the step that asks, while the task waits for a reply
+        self.held_plan: Any = None  # the same for a plan that waits for a yes
+        space.use(AnswerQuestion, names.ANSWER)
+        self._client = ActionClient(space.node.rclpy_node, RunTask, names.RUN_TASK)
         # ActionClient drops the steps that the result overtakes, and those are the last ones.
-        feedback = f"{names.RUN_GOAL}/_action/feedback"
-        space.node.subscribe(RunGoal.Impl.FeedbackMessage, feedback, names.STREAM_QOS, self._step)
+        feedback = f"{names.RUN_TASK}/_action/feedback"
+        space.node.subscribe(RunTask.Impl.FeedbackMessage, feedback, names.STREAM_QOS, self._step)
 
     async def run(self, goal: Any, withdrawn: asyncio.Event) -> Any:
-        """The RunGoal.Result. While the Space lives, the task's own deadline bounds the wait."""
+        """The RunTask.Result. While the Space lives, the task's own deadline bounds the wait."""
+        try:
+            return await self._run(goal, withdrawn)
+        finally:
+            self._id, self.question, self.held_plan = b"", None, None
+
+    async def _run(self, goal: Any, withdrawn: asyncio.Event) -> Any:
         space, ask = self._space, self._space.node.ask
+        self._id = uuid.uuid4().bytes
         space_id = (await space.ready()).space_id
         if not await holds_within(self._client.server_is_ready, space.wait_s):
-            raise NoAnswerError(f"the Space's action {names.RUN_GOAL} was not found")
+            raise NoAnswerError(f"the Space's action {names.RUN_TASK} was not found")
         if withdrawn.is_set():
-            return RunGoal.Result(summary="the task was cancelled before it was sent")
+            return RunTask.Result(summary="the task was cancelled before it was sent")
         sent = ask(lambda: self._client.send_goal_async(goal, goal_uuid=UUID(uuid=list(self._id))))
         handle = await _within_time(sent, "the task was sent, but the Space did not answer")
         ended = asyncio.create_task(ask(handle.get_result_async))
@@ -55,7 +67,12 @@ class TaskFollower:
     def _step(self, message: Any) -> None:
         if bytes(message.goal_id.uuid) == self._id:
             self._steps += 1
-            self._on_step(message.feedback)
+            step = message.feedback
+            if not step.target_body and step.tool == "ask":
+                self.question = step if step.status == "dispatched" else None
+            elif not step.target_body and step.tool == PLAN:
+                self.held_plan = step if step.status == "awaiting_approval" else None
+            self._on_step(step)
 
     async def _last_steps(self) -> None:
         seen = -1

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from plexa_ros.brains.base import Brain
@@ -14,6 +15,7 @@ from plexa_ros.core.settings import Settings
 from plexa_ros.journal.recorder import Recorder
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.memory.settings import MemorySettings
+from plexa_ros.space.note_file import NoteFile
 from plexa_ros.space.user_callbacks import ApprovalHooks
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class SpaceComponents:
     brain: Brain
     memory: Recall | None = None
     journal: Recorder | None = None
+    notes: NoteFile | None = None
     python_rules: Mapping[str, PythonRule] = field(default_factory=dict)
     hooks: ApprovalHooks | None = None
     observers: Sequence[Callable[[Effect], None]] = ()
@@ -45,6 +48,11 @@ class SpaceComponents:
         self.journal = Recorder(settings)
         resources.callback(self.journal.close)
         self._note("journal", self.journal.troubles_at_start)
+
+    def open_notes(self, path: Path, resources: ExitStack) -> None:
+        self.notes = NoteFile(path)
+        resources.callback(self.notes.close)
+        self._note("notes", self.notes.troubles_at_start)
 
     def _note(self, component: str, troubles: Sequence[str]) -> None:
         if troubles:

@@ -76,6 +76,6 @@ class HeartbeatSender:
             unstoppable=self._roster.unstoppable(),
             unconfirmed=self._roster.unconfirmed(),
             links=[messages.link(link) for link in self.links],
-            approvals=[messages.approval(p, now) for p in view.approvals],
+            approvals=messages.approvals(view, now),
         )
         self._publisher.publish(status)

@@ -130,8 +130,9 @@ class Inputs:
         situation = view.situation(time.monotonic())
         prompt = view.prompt(situation)
         turns = [prompt.system, *(turn for pair in prompt.examples for turn in pair), prompt.user]
+        asked = view.question and {"id": view.question.intent.id, "text": view.question.text}
         return GetWorld.Response(
-            world_json=jsontext.dump(view.world_report(situation)),
+            world_json=jsontext.dump(view.world_report(situation) | {"question": asked}),
             prompt=messages.text("\n\n".join(turns)),
             prompt_tokens=prompt.tokens,
         )

@@ -29,6 +29,8 @@ def _open_components(file: SpaceFile, path: Path) -> Iterator[SpaceComponents]:
             components.open_memory(Memory.from_settings(file.memory), stack)
         if file.journal:
             components.open_journal(file.journal, stack)
+        if file.notes:
+            components.open_notes(file.notes.path, stack)
         yield components
 
 

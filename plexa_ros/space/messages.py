@@ -6,10 +6,14 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 import plexa_ros.msg as msg
-from plexa_ros.core.gate.dispatcher import PendingApproval
+from plexa_ros.action import RunGoal, RunTask
+from plexa_ros.core.deciding.dialogue import OpenQuestion
+from plexa_ros.core.describe import describe
+from plexa_ros.core.effects import TaskStep
 from plexa_ros.core.intents import Intent, Result, Ruling
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.settings import Link
+from plexa_ros.core.view import ReactorView
 
 
 def header(node: Node) -> Any:
@@ -33,14 +37,52 @@ def result(node: Node, ended: Result) -> Any:
         body=ended.intent.target_body,
         tool=ended.intent.tool,
         status=ended.status,
-        result_json="" if ended.value is None else dump(ended.value),
+        result_json=_value_json(ended),
         message=text(ended.message),
     )
 
 
-def approval(pending: PendingApproval, now: float) -> Any:
-    left_s = max(pending.expires_at - now, 0.0)
-    return msg.Approval(expires_in_s=left_s, **_proposal(pending.finding.intent))
+def approvals(view: ReactorView, now: float) -> list[Any]:
+    waiting = [(pending.finding.intent, pending.expires_at) for pending in view.approvals]
+    if held := view.held_plan:
+        waiting.append((held.intent, held.expires_at))
+    return [
+        msg.Approval(expires_in_s=max(expires_at - now, 0.0), **_proposal(proposed))
+        for proposed, expires_at in waiting
+    ]
+
+
+def question(node: Node, asked: OpenQuestion | None, now: float) -> Any:
+    if asked is None:
+        return msg.UserQuestion(header=header(node))
+    left_s = max(asked.expires_at - now, 0.0)
+    return msg.UserQuestion(
+        header=header(node), id=asked.intent.id, text=text(asked.text), timeout_s=left_s
+    )
+
+
+def goal_feedback(step: TaskStep) -> Any:
+    outcome = step.outcome
+    return RunGoal.Feedback(step=step.step, intent_id=outcome.intent.id, text=describe(outcome))
+
+
+def task_feedback(step: TaskStep) -> Any:
+    outcome, proposed = step.outcome, step.outcome.intent
+    feedback = RunTask.Feedback(
+        step=step.step,
+        text=describe(outcome),
+        intent_id=proposed.id,
+        target_body=text(proposed.target_body),
+        tool=text(proposed.tool),
+        parameters_json=dump(proposed.parameters),
+    )
+    if isinstance(outcome, Result):
+        feedback.status, feedback.message = outcome.status, text(outcome.message)
+        feedback.result_json = _value_json(outcome)
+    else:
+        feedback.status, feedback.message = outcome.verdict, text(outcome.detail)
+        feedback.reason = outcome.reason
+    return feedback
 
 
 def link(route: Link) -> Any:
@@ -50,6 +92,10 @@ def link(route: Link) -> Any:
 def text(value: str) -> str:
     """A ROS string ends at a NUL, and cannot hold half of a surrogate pair."""
     return value.encode(errors="replace").decode().replace("\0", "\\0")
+
+
+def _value_json(ended: Result) -> str:
+    return "" if ended.value is None else dump(ended.value)
 
 
 def _proposal(proposed: Intent) -> dict[str, str]:

@@ -30,13 +30,15 @@ from plexa_ros.ros.loop import Loop
 from plexa_ros.space import diagnostics, messages
 from plexa_ros.space.brain_link import BrainLink
 from plexa_ros.space.components import SpaceComponents
+from plexa_ros.space.conversation import ConversationServer
 from plexa_ros.space.estop import CONFIRM_WITHIN_S, EmergencyStop, SuccessAndMessage
 from plexa_ros.space.heartbeat import HeartbeatSender
 from plexa_ros.space.inputs import Inputs
 from plexa_ros.space.logbook import Logbook
 from plexa_ros.space.rivals import Rivals
 from plexa_ros.space.roster import Roster
-from plexa_ros.space.run_goal import RunGoalServer
+from plexa_ros.space.task_action import RunGoalServer, RunTaskServer
+from plexa_ros.space.task_desk import TaskDesk
 from plexa_ros.srv import CallTool
 from plexa_ros.system.output import output_that_never_waits
 
@@ -82,6 +84,7 @@ class SpaceNode:
             instant_brain=rules.decide if rules else None,
             brain_conditions=rules.conditions if rules else (),
             memory=components.memory,
+            notebook=components.notes.notebook if components.notes else None,
             # A decision would be rejected meanwhile, and would use up its events and its task.
             may_decide=lambda: self._rivals.may_decide(),
         )
@@ -93,9 +96,9 @@ class SpaceNode:
             self._fault(kind, text)
         if components.journal:
             self._observers.insert(0, components.journal.record)
-            components.journal.on_error = lambda text: loop.post(
-                partial(self._fault, "journal", text)
-            )
+            components.journal.on_error = partial(self._post_fault, "journal")
+        if components.notes:
+            components.notes.on_error = partial(self._post_fault, "notes")
 
         started_at = time.monotonic()
         self._rivals: Rivals = Rivals(node, loop, reactor, space_id, started_at, self._give_way)
@@ -105,11 +108,16 @@ class SpaceNode:
         self._estop = EmergencyStop(loop, reactor, roster, beat, latch)
         self._estop.serve(node)  # first, so it is heard first
         Inputs(node, loop, reactor, beat, self.stats)
+        self._conversation = ConversationServer(node, loop, reactor, components.notes)
         health = diagnostics.Diagnostics(node, reactor, self.stats)
         loop.every(diagnostics.PERIOD_S, lambda: health.publish(time.monotonic()))
 
         self._executor = SingleThreadedExecutor(context=node.context)
-        self._tasks = RunGoalServer(node, self._executor, loop, reactor, beat)
+        self.tasks = TaskDesk(reactor, beat)
+        self._actions = [
+            server(node, self._executor, loop, self.tasks)
+            for server in (RunGoalServer, RunTaskServer)
+        ]
         parameters.declare(
             node,
             components.settings,
@@ -172,7 +180,8 @@ class SpaceNode:
                 self._executor.create_task(lambda: None)  # `wake` alone does not end spin_once
                 spinner.join(CONFIRM_WITHIN_S)
                 self._rivals.close()
-                self._tasks.close()
+                for action in self._actions:
+                    action.close()
                 self._executor.shutdown(0)  # left to the collector, rclpy may print a traceback
                 self._estop.close()
                 if self._brain_link:
@@ -189,7 +198,7 @@ class SpaceNode:
                 self._executor.spin_once()
             except Exception as error:  # rclpy's parameter services raise on a malformed request
                 text = f"a request for a parameter or a task failed: {error!r}"
-                self.loop.post(partial(self._fault, "bad_request", text))
+                self._post_fault("bad_request", text)
 
     def _perform_effects(self) -> None:
         while self.reactor.has_effects:
@@ -198,6 +207,7 @@ class SpaceNode:
                 self._act(effect)
             for effect in batch:  # telling waits until the bodies and the brain have their orders
                 self._tell(effect)
+            self._conversation.publish_any_change()
 
     def _act(self, effect: effects.Effect) -> None:
         match effect:
@@ -227,7 +237,7 @@ class SpaceNode:
             case Result():
                 self._results.publish(messages.result(self._node, effect))
             case effects.TaskStep() | effects.TaskEnded():
-                self._tasks.perform(effect)
+                self.tasks.tell(effect)
         for observer in self._observers:
             observer(effect)
 
@@ -236,6 +246,9 @@ class SpaceNode:
 
     def _fault(self, kind: str, text: str) -> None:
         self.reactor.fault(kind, "", text, time.monotonic())
+
+    def _post_fault(self, kind: str, text: str) -> None:
+        self.loop.post(partial(self._fault, kind, text))
 
     def _reconfigure(self, changes: dict[str, Any]) -> None:
         self.reactor.reconfigure(self.reactor.settings.changed(**changes))
@@ -278,6 +291,7 @@ class SpaceNode:
         """A body that is alive gets longer, since its robot may be slow to stop."""
         unconfirmed = self._roster.unconfirmed()
         if waited_s < CONFIRM_WITHIN_S:
-            return bool(unconfirmed) or self.reactor.view.awaits_results or not self._tasks.is_idle
+            is_idle = all(action.is_idle for action in self._actions)
+            return bool(unconfirmed) or self.reactor.view.awaits_results or not is_idle
         alive = set(unconfirmed).difference(self.reactor.view.unavailable)
         return bool(alive) and waited_s < _STOP_WAIT_S

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,7 +14,16 @@ from plexa_ros.bodies.body import Body, internals_of
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.bodies.process.twins import claimed_bodies
 from plexa_ros.brains.base import Brain
-from plexa_ros.core.errors import ConfigError, NoAnswerError, PlexaError, UnconfirmedStopError
+from plexa_ros.core.deciding.manner import Manner, Mode
+from plexa_ros.core.deciding.notebook import Note, checked_note
+from plexa_ros.core.errors import (
+    ConfigError,
+    NoAnswerError,
+    PlexaError,
+    StorageError,
+    UnconfirmedStopError,
+)
+from plexa_ros.core.intents import Intent
 from plexa_ros.core.settings import Link, Settings, checked
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.ros.context import ros_context
@@ -22,7 +31,11 @@ from plexa_ros.ros.discovery import kept_to_localhost
 from plexa_ros.ros.names import checked_namespace
 from plexa_ros.space.components import SpaceComponents
 from plexa_ros.space.node import SpaceNode, space_ros_node
+from plexa_ros.space.note_file import NoteFile
+from plexa_ros.space.python_tasks import PythonTask, TaskOutcome
+from plexa_ros.space.task_desk import TaskOrder
 from plexa_ros.space.user_callbacks import ApprovalHooks, Hook, Listeners, SafetyFunction, TimedRule
+from plexa_ros.spacefile.space_file import NotesSettings
 from plexa_ros.system.signals import never_suspended, on_termination
 
 if TYPE_CHECKING:
@@ -45,6 +58,7 @@ class Space:
         *,
         memory: "Memory | str | Path | None" = None,
         journal: str | Path | None = None,
+        notes: str | Path | None = None,
         namespace: str | None = None,
         localhost_only: bool = True,
         **settings: Any,
@@ -55,6 +69,8 @@ class Space:
         self._localhost_only = localhost_only
         self._memory = memory
         self._journal = None if journal is None else checked(JournalSettings, {"path": journal})
+        self._notes_at = None if notes is None else checked(NotesSettings, {"path": notes}).path
+        self._notes: NoteFile | None = None
         self._namespace = None if namespace is None else checked_namespace(namespace)
         self._brain: Brain | None = None
         self._bodies: list[Body] = []
@@ -190,6 +206,46 @@ class Space:
         """Ends an emergency stop, as plexa/resume. Raises PlexaError if the Space refuses."""
         return self._request(SpaceNode.resume)
 
+    def do(
+        self,
+        task: str,
+        *,
+        until: str = "",
+        max_steps: int = 0,
+        timeout_s: float = 0,
+        on_question: Callable[[str], str] | None = None,
+        confirm: Callable[[Intent], object] | None = None,
+        preview: bool = False,
+    ) -> TaskOutcome:
+        """Gives the brain a task, as `plexa do`, and waits for its end.
+
+        `on_question(text)` returns the user's reply, and `confirm(plan)` returns True to let that
+        plan run. Both are called on this thread.
+        """
+        for name, function in {"on_question": on_question, "confirm": confirm}.items():
+            if function is not None and not callable(function):
+                raise ConfigError(f"{name} must be a function, not {function!r:.40}")
+        mode: Mode = "preview" if preview else "run" if confirm is None else "confirm"
+        given = {
+            "goal": task,
+            "max_steps": max_steps,
+            "timeout_s": timeout_s,
+            "success_when": until,
+        }
+        order = checked(TaskOrder, given | {"manner": Manner(mode, on_question is not None)})
+        return PythonTask(self._started_node(), self._ended).run(order, on_question, confirm)
+
+    def get_notes(self) -> list[Note]:
+        """Oldest first."""
+        return list(self._note_file().notebook.notes.entries)
+
+    def add_note(self, text: str) -> None:
+        """Returns once the note is on disk."""
+        self._edit_notes(add=checked_note(text))
+
+    def delete_note(self, note_id: int) -> None:
+        self._edit_notes(remove=[note_id])
+
     def get_stats(self) -> dict[str, Any]:
         """The counters, as plexa/get_stats gives them. They stay readable after `stop`."""
         return self._inside(SpaceNode.stats) | {"listeners": {"dropped": self._listeners.dropped}}
@@ -210,6 +266,9 @@ class Space:
                 components.open_memory(memory, self._resources)
         if self._journal is not None:
             components.open_journal(self._journal, self._resources)
+        if self._notes_at is not None:
+            components.open_notes(self._notes_at, self._resources)
+            self._notes = components.notes
         return components
 
     def _host_bodies(self) -> Context:
@@ -255,12 +314,35 @@ class Space:
         if self._node:
             self._node.heartbeat.links = self._settings.links
 
+    def _note_file(self) -> NoteFile:
+        self._started_node()
+        if self._notes is None:
+            raise ConfigError('notes are off: write Space(notes="notes.json")')
+        return self._notes
+
+    def _edit_notes(self, add: str = "", remove: Collection[int] = ()) -> None:
+        file = self._note_file()
+        if self._started_node().is_ending:
+            raise NoAnswerError("the Space has ended")
+        self._inside(lambda _: file.notebook.edit("operator", add, remove))
+        if not wait([saved := file.save()], _PATIENCE_S).done:
+            raise StorageError(f"the notes were not saved within {_PATIENCE_S} s")
+        if trouble := saved.result():
+            raise StorageError(trouble)
+
     def _inside(self, function: Callable[[SpaceNode], _Value]) -> _Value:
         """One thread owns the Space's state, so the work is done there."""
         node = self._started_node()
         answer: Future[_Value] = Future()
+
+        def work() -> None:
+            try:
+                answer.set_result(function(node))
+            except Exception as error:  # the caller's to handle, and no reason to end the Space
+                answer.set_exception(error)
+
         if not node.is_ending:
-            node.loop.post(lambda: answer.set_result(function(node)))
+            node.loop.post(work)
         either: list[Future[Any]] = [answer, self._ended]
         wait(either, _PATIENCE_S, return_when="FIRST_COMPLETED")
         return answer.result() if answer.done() else function(node)

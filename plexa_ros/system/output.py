@@ -12,7 +12,7 @@ import sys
 import termios
 import threading
 import tty
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -27,12 +27,14 @@ class _SharedRedirection:
         self._lock = threading.Lock()
         self._users = 0
         self._undo = ExitStack()
+        self.losses: dict[int, OSError] = {}
 
     def join(self) -> None:
         with self._lock:
             if not self._users:
+                self.losses = {}
                 for descriptors in _outputs_by_destination():
-                    self._undo.enter_context(_relayed(descriptors))
+                    self._undo.enter_context(_relayed(descriptors, self.losses))
             self._users += 1
 
     def leave(self) -> None:
@@ -46,11 +48,14 @@ _redirection = _SharedRedirection()
 
 
 @contextmanager
-def output_that_never_waits() -> Iterator[None]:
-    """Within this, a write to stdout or stderr neither blocks nor fails."""
+def output_that_never_waits() -> Iterator[Mapping[int, OSError]]:
+    """Within this, a write to stdout or stderr neither blocks nor fails.
+
+    After the outermost of these, what it gave says why output was lost, for each descriptor.
+    """
     _redirection.join()
     try:
-        yield
+        yield _redirection.losses
     finally:
         _redirection.leave()
 
@@ -70,7 +75,7 @@ def _destination(descriptor: int) -> tuple[int, int]:
 
 
 @contextmanager
-def _relayed(descriptors: list[int]) -> Iterator[None]:
+def _relayed(descriptors: list[int], losses: dict[int, OSError]) -> Iterator[None]:
     original = os.dup(descriptors[0])
     reading, writing = _terminal_like(original) if os.isatty(original) else os.pipe()
     # In a session of its own, it gets neither Ctrl-C nor Ctrl-Z.
@@ -90,7 +95,8 @@ def _relayed(descriptors: list[int]) -> Iterator[None]:
                 os.dup2(original, descriptor)
         os.close(original)
         with suppress(subprocess.TimeoutExpired):
-            relay.wait(_DRAIN_S)
+            if (number := relay.wait(_DRAIN_S)) > 0:
+                losses |= dict.fromkeys(descriptors, OSError(number, os.strerror(number)))
 
 
 def _terminal_like(terminal: int) -> tuple[int, int]:

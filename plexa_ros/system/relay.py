@@ -53,22 +53,28 @@ def _read(backlog: Backlog) -> None:
     backlog.add(b"")
 
 
-def _write(chunk: bytes) -> None:
-    with suppress(OSError):  # a closed terminal or a full disk loses output, and nothing else
+def _write(chunk: bytes) -> int:
+    try:
         while chunk:
             select.select([], [1], [])  # another program may have made it non-blocking
             chunk = chunk[os.write(1, chunk) :]
+    except OSError as error:  # a closed terminal or a full disk loses output, and nothing else
+        return error.errno or 0
+    return 0
 
 
-def main() -> None:
+def main() -> int:
+    """Gives the errno of the last write that failed, or 0."""
     # A service manager signals every process at once, and the last lines are still to come.
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, signal.SIG_IGN)
     backlog = Backlog()
     threading.Thread(target=_read, args=[backlog]).start()
+    failure = 0
     while chunk := backlog.take():
-        _write(chunk)
+        failure = _write(chunk) or failure
+    return failure
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

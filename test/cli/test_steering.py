@@ -116,7 +116,7 @@ def test_ctrl_c_cancels_a_task_and_its_call(shop, start_plexa):
     shop.cart.answers["hold"] = "running"
     script(shop, "Hold on.", call("cart.hold"))
     process = start_plexa("do", "Hold on.")
-    process.wait_for_output("cart.hold() -> dispatched")
+    process.wait_for_output("cart.hold() -> running")
     assert plexa_json("goal", "Later.") == {"goal": "Hold on.", "waiting": "Later."}
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE_S) == 130
@@ -171,6 +171,18 @@ def test_a_closed_pipe_cancels_what_was_started(shop, start_holding):
 
     assert start_holding(writing).wait(PATIENCE_S) == 141
     assert shop.result(tool="hold").status == "cancelled"
+
+
+@pytest.mark.parametrize("words", [("call", "cart.push", "magnitude=0.2"), ("do", "Nudge it.")])
+def test_output_that_a_full_disk_loses_is_reported(shop, words):
+    script(shop, "Nudge it.", call("cart.push", magnitude=0.2), FINISH)
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [*PLEXA, *words, *PATIENT], stdout=full, stderr=subprocess.PIPE, timeout=PATIENCE_S
+        )
+
+    assert b"it succeeded, but its output is lost: No space left on device" in done.stderr
+    assert (done.returncode, len(shop.cart.calls)) == (5, 1)
 
 
 def test_estop_holds_until_resume(shop):

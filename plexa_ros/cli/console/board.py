@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from plexa_ros.client.call_follower import intent_of
 from plexa_ros.client.space import SpaceClient
 from plexa_ros.core.errors import NoAnswerError
 from plexa_ros.core.events import Priority
+from plexa_ros.core.plans.steps import PLAN, CallStep, calls_in, from_data
 from plexa_ros.msg import BodyEvent, Intent, ToolResult
 from plexa_ros.ros import names
 
@@ -28,6 +30,7 @@ class DecisionRow:
     ruling: Any  # an Intent message
     result: Any = None  # a ToolResult message
     repeats: int = 1
+    planned: tuple[CallStep, ...] = ()  # the calls of a plan
 
 
 @dataclass(slots=True)
@@ -93,7 +96,7 @@ class Board:
         if known := self.decisions.get(ruling.id):
             known.ruling = ruling
             return
-        decision = DecisionRow(time.time(), ruling)
+        decision = DecisionRow(time.time(), ruling, planned=_planned_calls(ruling))
         last = next(reversed(self.decisions.values()), None)
         if last and _is_repeat(ruling, last.ruling):
             decision.repeats += self.decisions.pop(last.ruling.id).repeats
@@ -111,6 +114,12 @@ class Board:
         earlier = kinds.pop(kind, None)
         count = (event.count or 1) + (earlier.count if earlier else 0)
         _put_newest(kinds, kind, Happening(time.time(), event, count), MAX_EVENT_KINDS)
+
+
+def _planned_calls(ruling: Any) -> tuple[CallStep, ...]:
+    if ruling.target_body or ruling.tool != PLAN or not (intent := intent_of(ruling)).is_automatic:
+        return ()
+    return tuple(calls_in(from_data(intent.parameters.get("steps", ()))))
 
 
 def _is_repeat(new: Any, old: Any) -> bool:

@@ -1,6 +1,5 @@
 """One pending approval, in full. The keys act on this request and never on another."""
 
-import json
 import time
 from typing import Any
 
@@ -13,6 +12,8 @@ from textual.widgets import Static
 
 from plexa_ros.cli.console.board import Board
 from plexa_ros.cli.console.views import ALARM, text
+from plexa_ros.cli.output import compact
+from plexa_ros.cli.plan_lines import plan_lines
 from plexa_ros.client.call_follower import intent_of
 from plexa_ros.core.jsontext import MAX_CHARS
 
@@ -77,10 +78,13 @@ class Review(ModalScreen[tuple[Any, bool] | None]):
         self._request, self._drawn_at = request, None
         intent = intent_of(request)
         lines = [text((intent.name, "bold"), (f"  {intent.id} from {intent.source}", "dim"))]
-        lines += [
-            text(f"  {name} = ", (json.dumps(value, ensure_ascii=False), "bold"), limit=MAX_CHARS)
-            for name, value in intent.parameters.items()
-        ]
+        if intent.is_plan:
+            lines += [text(line, limit=MAX_CHARS) for line in plan_lines(intent.parameters)]
+        else:
+            lines += [
+                text(f"  {name} = ", (compact(value), "bold"), limit=MAX_CHARS)
+                for name, value in intent.parameters.items()
+            ]
         if intent.rationale:
             lines.append(text(("because: ", "dim"), (intent.rationale, "italic"), limit=MAX_CHARS))
         self._details.update(Text("\n").join(lines))

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -11,14 +12,17 @@ from rich.text import Text
 
 from plexa_ros.cli.console.board import PLOT_POINTS, Board, DecisionRow, Happening
 from plexa_ros.cli.console.lines import Line
+from plexa_ros.cli.plan_lines import whole_call
 from plexa_ros.client.call_follower import intent_of
 from plexa_ros.core.describe import describe_call
 from plexa_ros.core.events import Priority
+from plexa_ros.core.plans.steps import PLAN, CallStep
 from plexa_ros.core.text import printable
 
 ALARM = "bold white on red"
 _BARS = "▁▂▃▄▅▆▇█"
-_FIELD_CHARS, _VALUE_CHARS = 16, 9
+_FIELD_CHARS, _VALUE_CHARS, _ID_CHARS = 16, 9, 12
+_STEP_MARK = "· "
 _PRIORITY_STYLES = dict(zip(Priority, (ALARM, "bold yellow", "cyan", "dim"), strict=True))
 _OUTCOME_STYLES = {
     **dict.fromkeys(("succeeded", "finished"), "green"),
@@ -91,7 +95,12 @@ def events(board: Board) -> list[Line]:
 
 
 def decisions(board: Board) -> list[Line]:
-    return [partial(_decision, decision) for decision in reversed(board.decisions.values())]
+    """Newest first, but the steps of a plan or routine stand below it, in their order."""
+    by_plan: defaultdict[str, list[DecisionRow]] = defaultdict(list)
+    for intent_id, row in board.decisions.items():
+        plan_id = intent_id.rpartition(".")[0]
+        by_plan[plan_id if plan_id in board.decisions else ""].append(row)
+    return [line for row in reversed(by_plan[""]) for line in _with_steps(row, by_plan)]
 
 
 def approvals(board: Board) -> list[Line]:
@@ -105,6 +114,34 @@ def sparkline(points: Iterable[float | None], width: int) -> str:
     low, span = min(known), (max(known) - min(known)) or 1
     top = len(_BARS) - 1
     return "".join(" " if p is None else _BARS[round((p - low) / span * top)] for p in shown)
+
+
+def _with_steps(row: DecisionRow, by_plan: Mapping[str, list[DecisionRow]]) -> Iterator[Line]:
+    yield partial(_decision, row)
+    steps = by_plan.get(row.ruling.id, [])
+    for step in steps:
+        yield from _with_steps(step, by_plan)
+    if len(steps) < len(row.planned):
+        to_come = list(row.planned)
+        for ruling in (step.ruling for step in steps):
+            tools = [(call.target_body, call.tool) for call in to_come]
+            if (ruling.target_body, ruling.tool) in tools:
+                del to_come[tools.index((ruling.target_body, ruling.tool))]
+        is_open = row.result is None and row.ruling.verdict in ("dispatched", "awaiting_approval")
+        yield from (partial(_unproposed, call, is_open) for call in to_come)
+
+
+def _unproposed(call: CallStep, is_to_come: bool, width: int) -> Text:
+    indent = " " * (len(_time_of_day(0, width)) + _ID_CHARS + 10)
+    return text(
+        (f"{indent}{'to come' if is_to_come else 'not run':<18} ", "dim"),
+        (f"{_STEP_MARK}{whole_call(call.target_body, call.tool, call.parameters)}", "dim"),
+        (call.repair and f" (added by the check: {call.repair})", "dim"),
+    )
+
+
+def _time_of_day(at: float, width: int) -> str:
+    return time.strftime("%H:%M:%S ", time.localtime(at)) if width > 90 else ""
 
 
 def _fixed(parts: list[Part], _: int) -> Text:
@@ -171,11 +208,12 @@ def _decision(decision: DecisionRow, width: int) -> Text:
     """The outcome stands before the call, so that a long call never pushes it out of view."""
     ruling, result = decision.ruling, decision.result
     outcome = result.status if result else ruling.verdict
-    words, call = ruling.reason or outcome, describe_call(intent_of(ruling))
+    words, intent = ruling.reason or outcome, intent_of(ruling)
+    call = _STEP_MARK * intent.id.count(".") + (PLAN if decision.planned else describe_call(intent))
     why = (result.message or result.result_json) if result else ruling.detail
     return text(
-        (time.strftime("%H:%M:%S ", time.localtime(decision.at)) if width > 90 else "", "dim"),
-        (f"{ruling.id:<10} ", "dim"),
+        (_time_of_day(decision.at, width), "dim"),
+        (f"{ruling.id:<{_ID_CHARS}} ", "dim"),
         f"{ruling.source:<8} ",
         (f"{words:<18} ", _OUTCOME_STYLES.get(outcome, "cyan")),
         call and f"{call} ",
