@@ -1,6 +1,7 @@
 """The Space's topics and services, each turned into an input of the reactor."""
 
 import time
+from array import array
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,7 +21,15 @@ from plexa_ros.ros.loop import Loop, Reply
 from plexa_ros.ros.resent import RESENT, SeenEvents
 from plexa_ros.space import messages
 from plexa_ros.space.heartbeat import HeartbeatSender
-from plexa_ros.srv import Approve, GetStats, GetWorld, ReportBadOutcome, Stop, SubmitIntent
+from plexa_ros.srv import (
+    Approve,
+    GetPicture,
+    GetStats,
+    GetWorld,
+    ReportBadOutcome,
+    Stop,
+    SubmitIntent,
+)
 
 
 class Inputs:
@@ -45,6 +54,7 @@ class Inputs:
             (SubmitIntent, names.SUBMIT_INTENT, self._submit),
             (Approve, names.APPROVE, self._approve),
             (GetWorld, names.GET_WORLD, self._get_world),
+            (GetPicture, names.GET_PICTURE, self._get_picture),
             (GetStats, names.GET_STATS, self._get_stats),
             (ReportBadOutcome, names.REPORT_BAD_OUTCOME, self._report_bad_outcome),
         ):
@@ -136,6 +146,10 @@ class Inputs:
             prompt=messages.text("\n\n".join(turns)),
             prompt_tokens=prompt.tokens,
         )
+
+    def _get_picture(self, request: Any) -> Any:
+        picture = self._reactor.view.picture(request.call_id)
+        return GetPicture.Response(jpeg=array("B", picture.jpeg if picture else b""))
 
     def _get_stats(self, _: Any) -> Any:
         return GetStats.Response(stats_json=jsontext.dump(self._stats()))

@@ -32,6 +32,9 @@ class Logbook:
                 self._logger.error(text)
 
     def _decision(self, outcome: Ruling | Result) -> None:
+        waits = isinstance(outcome, Ruling) and outcome.verdict == "awaiting_approval"
+        if outcome.intent.source == "camera" and not waits:
+            return  # one comes before each question, and a notice tells of its failure
         line = describe(outcome)
         is_idle = isinstance(outcome, Ruling) and outcome.verdict in ("wait", "finished", "gave_up")
         if not is_idle or line != self._last_idle:

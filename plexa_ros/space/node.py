@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from rclpy.context import Context
@@ -157,6 +158,7 @@ class SpaceNode:
     def stats(self) -> dict[str, Any]:
         components = self._components
         return self.reactor.view.stats() | {
+            "config": components.config_path and str(Path(components.config_path).absolute()),
             "brain": components.brain.stats(),
             "memory": components.memory.stats() if components.memory else {},
             "journal": components.journal.stats() if components.journal else {},
