@@ -96,6 +96,8 @@ class Board:
         if known := self.decisions.get(ruling.id):
             known.ruling = ruling
             return
+        if (ruling.source, ruling.verdict) == ("camera", "dispatched"):
+            return  # one comes before each decision
         decision = DecisionRow(time.time(), ruling, planned=_planned_calls(ruling))
         last = next(reversed(self.decisions.values()), None)
         if last and _is_repeat(ruling, last.ruling):

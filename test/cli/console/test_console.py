@@ -16,6 +16,8 @@ from plexa_ros.client.space import SpaceClient
 from plexa_ros.system.waiting import holds_within
 from test.cli.command import PATIENT, PLEXA, plexa
 from test.cli.conftest import HOSTILE
+from test.cli.test_steering import script
+from test.support.model_server import call
 from test.support.plain_body import PlainBody
 from test.support.space_files import IDLE
 from test.support.waiting import PATIENCE_S, wait_until
@@ -84,6 +86,30 @@ def test_it_shows_state_events_decisions_and_cost_as_plain_text(shop):
             assert screen.index("CRIT") < screen.index("LOW")
             assert r"cart.hold() [blink red]x[/] [@click=app.quit]y[/] \x1b[2J" in screen
             assert screen.replace("\n", "").isprintable()
+
+    asyncio.run(watch())
+
+
+def test_a_plan_is_reviewed_in_full_and_its_steps_stand_below_it(shop, start_plexa):
+    shop.cart.answers["hold"] = "running"
+    steps = call("cart.push", magnitude=0.1), call("cart.hold"), call("cart.push", magnitude=0.3)
+    script(shop, "Do three.", f'{{"plan": [{", ".join(steps)}]}}')
+
+    async def watch():
+        async with watching((120, 40)) as operator:
+            start_plexa("do", "Do three.", "--confirm")
+            await operator.sees("Awaiting approval (1)")
+            await operator.press("a")
+            await operator.sees("3. cart.push(magnitude=0.3)", "y approve")
+            await operator.press("y")
+            await operator.sees(
+                re.compile(
+                    r"dispatched +plan.*\n.*succeeded +· cart.push\(magnitude=0.1\).*\n"
+                    r".*dispatched +· cart.hold\(\).*\n.*to come +· cart.push\(magnitude=0.3\)"
+                )
+            )
+            await operator.press("s")
+            await operator.sees(re.compile(r"not run +· cart.push\(magnitude=0.3\)"))
 
     asyncio.run(watch())
 
