@@ -14,7 +14,7 @@ from plexa_ros.core.gate.gate import PythonRule
 from plexa_ros.core.settings import Settings
 from plexa_ros.journal.recorder import Recorder
 from plexa_ros.journal.settings import JournalSettings
-from plexa_ros.memory.settings import MemorySettings
+from plexa_ros.memory.settings import MemorySettings, described_rules
 from plexa_ros.space.note_file import NoteFile
 from plexa_ros.space.user_callbacks import ApprovalHooks
 
@@ -39,7 +39,9 @@ class SpaceComponents:
         return memory.with_rules_brain or not isinstance(self.brain, RulesBrain)
 
     def open_memory(self, memory: "Memory", resources: ExitStack) -> None:
-        memory.open(self.settings.name, self.brain.identity)
+        has_model = not isinstance(self.brain, RulesBrain)  # or a routine would save nothing
+        rules = described_rules(self.settings, self.python_rules) if has_model else None
+        memory.open(self.settings.name, self.brain.identity, rules)
         resources.callback(memory.close)
         self.memory = memory
         self._note("memory", memory.troubles_at_start)
