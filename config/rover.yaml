@@ -18,8 +18,23 @@ brain:
       tool: base.go_to
       parameters: {place: dock}
 
+global_frame: odom  # The rover has no map.
+places:
+  dock: {x: 0, y: 0}
+  gate: {x: 2, y: 1}
+  shed: {x: -2, y: 2}
+zones:
+  pond: {circle: {x: 1, y: -1.5, radius: 0.6}}
+
 safety:
   - {name: slow_in_reverse, tool: base.drive, require: args.speed >= -0.2}
+  - name: no_trip_through_the_pond
+    tool: base.go_to
+    require: not enters(state.base.pose, args.place, zones.pond)
+  - name: no_drive_into_the_pond
+    tool: base.drive
+    require: >-
+      not enters(state.base.pose, ahead(state.base.pose, args.speed * args.seconds), zones.pond)
 
 approval:
   - tool: base.reset
@@ -31,7 +46,7 @@ bodies:
     state:
       front_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: min, arc_deg: [-30, 30]}
       clear_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: sectors}
-      pose: {topic: odom, type: nav_msgs/msg/Odometry, reduce: pose}
+      pose: {topic: odom, type: nav_msgs/msg/Odometry, reduce: pose, source: odom}
     events:
       obstacle:
         when: state.base.front_m < 0.4
@@ -66,11 +81,7 @@ bodies:
       go_to:
         description: Drive to a place.
         parameters:
-          place:
-            values:
-              dock: {x: 0, y: 0}
-              gate: {x: 2, y: 1}
-              shed: {x: -2, y: 2}
+          place: {values: places}
         action:
           name: go_to
           type: plexa_ros/action/ExampleRoverGoTo

@@ -6,6 +6,24 @@ name: diff_drive
 # and add a `goal` or give it a task with `plexa do`.
 brain: {provider: rules, rules: []}
 
+# Odometry counts from where the base was switched on, and it drifts. With a map, remove this
+# key, and read the pose as nav2.yaml does.
+global_frame: odom
+zones:
+  fence: {polygon: [[-5, -5], [5, -5], [5, 5], [-5, 5]]}
+  slow: {circle: {x: 3, y: 0, radius: 1}}
+
+safety:
+  - name: geofence  # A base that is outside may still drive back in.
+    tool: base.drive
+    require: >-
+      not leaves(state.base.pose, ahead(state.base.pose, args.speed * args.seconds), zones.fence)
+  - name: speed_limit
+    tool: base.drive
+    require: >-
+      abs(args.speed) <= 0.1 or
+      not crosses(state.base.pose, ahead(state.base.pose, args.speed * args.seconds), zones.slow)
+
 bodies:
   base:
     description: A wheeled base.
@@ -16,7 +34,7 @@ bodies:
     state:
       front_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: min, arc_deg: [-30, 30]}
       clear_m: {topic: scan, type: sensor_msgs/msg/LaserScan, reduce: sectors}
-      pose: {topic: odom, type: nav_msgs/msg/Odometry, reduce: pose}
+      pose: {topic: odom, type: nav_msgs/msg/Odometry, reduce: pose, source: odom}
     events:
       obstacle:
         when: state.base.front_m < 0.4

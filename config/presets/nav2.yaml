@@ -4,8 +4,24 @@ name: nav2
 # and add a `goal` or give it a task with `plexa do`.
 brain: {provider: rules, rules: []}
 
+# These are in the map frame, in metres and radians. `plexa places add NAME` adds a place.
+places:
+  dock: {x: 0, y: 0, yaw: 0}
+  door: {x: 2, y: 0.5, yaw: 1.57}
+zones:
+  fence: {polygon: [[-10, -10], [10, -10], [10, 10], [-10, 10]]}
+  keep_out: {polygon: [[4, 0], [6, 0], [6, 2], [4, 2]]}  # or {mask: keepout_mask.yaml}
+
+# These rules check the goal. Nav2 chooses the path, so give it a keep-out filter as well.
+safety:
+  - {name: geofence, tool: nav.go_to_pose, require: "inside(args, zones.fence)"}
+  - {name: keep_out, tool: nav.go_to_pose, require: "distance(args, zones.keep_out) > 0.5"}
+  - name: safe_place
+    tool: nav.go_to
+    require: inside(args.place, zones.fence) and distance(args.place, zones.keep_out) > 0.5
+
 approval:
-  - tool: nav.go_to_pose  # An operator must approve any place that is not named below.
+  - tool: nav.go_to_pose  # An operator must approve any place that is not named above.
 
 bodies:
   nav:
@@ -17,10 +33,7 @@ bodies:
         description: Drive to a named place.
         timeout_s: 600
         parameters:
-          place:
-            values:  # These are in the map frame, in metres and radians.
-              dock: {x: 0, y: 0, yaw: 0}
-              door: {x: 2, y: 0.5, yaw: 1.57}
+          place: {values: places}
         action:
           name: navigate_to_pose
           type: nav2_msgs/action/NavigateToPose

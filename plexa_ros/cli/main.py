@@ -35,6 +35,7 @@ VERBS = {
     "prompt": "show what the brain would see now, with its token count",
     "mcp": "offer the tools to an outside agent, as an MCP server on stdio",
     "why": "explain one decision: what the brain saw and said, and what happened",
+    "places": "list the places and zones, or record where the robot stands",
     "replay": "check the decisions in a journal again, with other safety rules",
     "memory": "list, forget or export the decisions that memory holds",
     "eval": "measure how well a brain decides, on situations with known answers",

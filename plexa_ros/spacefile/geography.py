@@ -1,5 +1,6 @@
 """Ties a file's places and zones to its YAML bodies and to the files of its masks."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -106,19 +107,20 @@ def _terms(tool: ToolSpec) -> ToolTerms:
 def _frame_ids(template: Any) -> Iterator[str]:
     if isinstance(template, (dict, list)):
         for key, inner in template.items() if isinstance(template, dict) else enumerate(template):
-            if key == "frame_id" and inner and isinstance(inner, str):
+            is_text = isinstance(inner, str) and inner
+            if is_text and (key == "frame_id" or re.fullmatch(r"\$\w+\.frame", inner)):
                 yield inner
             yield from _frame_ids(inner)
 
 
 def _check_offered_frames(terms: ToolTerms, site: Site, location: tuple[str, ...]) -> None:
     """The robot would take the place's numbers for another spot."""
-    for parameter, values in terms.named_values.items():
-        for name, value in values.items():
-            is_place = name in site.places and value == site.places[name]
-            if is_place and isinstance(terms.frame, str) and value["frame"] != terms.frame:
-                raise MisplacedError(
-                    (*location, parameter),
-                    f"the place {name!r} is in the frame {value['frame']!r}, but the tool sends "
-                    f"{terms.frame!r}: write `frame_id: ${parameter}.frame`",
-                )
+    for parameter, values in () if terms.frame_argument else terms.named_values.items():
+        frames = {name: v["frame"] for name, v in values.items() if v == site.places.get(name, ())}
+        meant = terms.frame if isinstance(terms.frame, str) else next(iter(frames.values()), "")
+        for name in (name for name, frame in frames.items() if frame != meant):
+            raise MisplacedError(
+                (*location, parameter),
+                f"the place {name!r} is in the frame {frames[name]!r}, but the tool sends points "
+                f"in {meant!r}: send `${parameter}.frame` too, or choose places with `enum`",
+            )

@@ -39,6 +39,8 @@ class MapFile(Section):
 
 def read_mask(path: str | Path) -> Outline:
     """From the path of a map's YAML file. Raises ConfigError."""
+    if Path(path).suffix.lower() in (".pgm", ".png"):
+        raise ConfigError(f"{path} is an image: give the map's YAML file, which names it")
     spec = read_yaml(path, MapFile)
     image = Path(path).parent / spec.image
     cells = _lethal_cells(spec, *_grey_and_opaque(image))[::-1]  # the origin is at the bottom left

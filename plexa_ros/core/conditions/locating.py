@@ -10,6 +10,7 @@ from plexa_ros.core.conditions.operations import item
 from plexa_ros.core.conditions.parser import Reference, ZoneNames, holder_length
 from plexa_ros.core.conditions.points import METRES, SPATIAL, Point, frame_label, point_of
 from plexa_ros.core.conditions.scope import Evaluator, Scope, UndecidedError, blaming
+from plexa_ros.core.errors import DataError
 from plexa_ros.core.places.site import Unframed
 
 Frame = str | Unframed | None
@@ -26,6 +27,17 @@ def spatial_arguments(node: ast.Call, name: str, value_evaluator: Compiler) -> l
     ]
 
 
+def point_at(path: tuple[str, ...], scope: Scope) -> Point:
+    """Raises DataError with the end of a sentence about the value."""
+    node = Reference()
+    node.path = path
+    try:
+        point: Point = _point(node, _reference(node))(scope)
+    except UndecidedError as error:
+        raise DataError(error.args[1]) from None
+    return point
+
+
 def holder(scope: Scope, path: tuple[Any, ...]) -> Mapping[str, Any]:
     """The mapping that a reference starts from."""
     root = path[0]
@@ -38,8 +50,10 @@ def _point_or_territory(node: ast.expr, value_evaluator: Compiler) -> Evaluator:
     if isinstance(node, ZoneNames):
         names = node.names
         return blaming(node, lambda scope: scope.site.territory(names))
-    locate = _locator(node, value_evaluator)
+    return _point(node, _locator(node, value_evaluator))
 
+
+def _point(node: ast.expr, locate: Locator) -> Evaluator:
     def point(scope: Scope) -> Point:
         value, frame = locate(scope)
         if type(value) is str:

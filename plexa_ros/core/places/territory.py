@@ -12,6 +12,7 @@ class Territory:
         self.areas = tuple(dict.fromkeys(areas))
         self.frames = frozenset(frames)
         self._tree = BoxTree((area.box, area) for area in self.areas)
+        self.box = self._tree.box
 
     def contains(self, x: float, y: float) -> bool:
         for area in self._tree.within(x - TOUCH_M, y - TOUCH_M, x + TOUCH_M, y + TOUCH_M):
