@@ -8,9 +8,13 @@ from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.gate.coverage import Address, body_part
 from plexa_ros.core.gate.vetting import States, Vetting
 from plexa_ros.core.names import is_body_name
+from plexa_ros.core.plans.routine_book import RoutineBook
+from plexa_ros.core.plans.routine_faults import call_fault
+from plexa_ros.core.plans.routines import calls_of
+from plexa_ros.core.plans.steps import CallStep
 from plexa_ros.core.settings import Settings, ToolRule
 from plexa_ros.core.text import did_you_mean
-from plexa_ros.core.world import KnownBody
+from plexa_ros.core.world import KnownBody, routines_as_a_body
 
 
 class Fault(NamedTuple):
@@ -24,11 +28,15 @@ def find_faults(
     state: States,
     brain_conditions: Iterable[Condition] = (),
 ) -> list[Fault]:
+    bodies = {**bodies, **routines_as_a_body(RoutineBook(settings.named_routines))}
     finder = _FaultFinder(Vetting(settings, bodies), state)
     found = [("allowed_tools", finder.pattern(pattern)) for pattern in settings.allowed_tools]
     found += [(f"safety {rule.label}", finder.rule(rule)) for rule in settings.safety]
     found += [(f"approval for {rule.tool}", finder.rule(rule)) for rule in settings.approval]
     found += [(f"condition {c.text!r}", finder.brain_condition(c)) for c in brain_conditions]
+    for name, routine in settings.named_routines.items():
+        found += [(f"routine {name}", finder.call(s, settings)) for s in calls_of(routine.steps)]
+        found += [(f"routine {name}", finder.brain_condition(c)) for c in routine.conditions]
     for link in settings.links:
         found += [("links", finder.body(link.from_body)), ("links", finder.body(link.to_body))]
     for key in settings.field_max_age_s:
@@ -55,6 +63,12 @@ class _FaultFinder:
         if name not in self._vetting.bodies:
             text = absence(name, self._names, self._coverage.awaited)
             yield Fault(text, name if self._may_join(name) else "")
+
+    def call(self, step: CallStep, settings: Settings) -> Iterator[Fault]:
+        yield from self.body(step.target_body)
+        body = self._vetting.bodies.get(step.target_body)
+        if body and (text := call_fault(step, body, settings)):
+            yield Fault(text)
 
     def field(self, body: str, name: str) -> Iterator[Fault]:
         yield from self.body(body)
