@@ -11,7 +11,7 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.nodes import MappingNode, Node
 
 from plexa_ros.core.errors import ConfigError, StorageError
 from plexa_ros.spacefile.space_file import load_space_file
@@ -47,7 +47,7 @@ def _with_place(path: Path, name: str, values: Mapping[str, Any]) -> bytes:
         raise ConfigError(f"{before.where(('places', name))}: this place exists already")
     with suppress(UnicodeDecodeError, ConfigError):
         content = _inserted(before.content.decode(), name, values).encode()
-        after = Document(path, content).data
+        after = Document(path, content).data or {}
         is_added = (after.get("places") or {}).get(name) == values
         if is_added and _rest(after, name, values) == _rest(before.data, name, values):
             return _loadable(path, content)
@@ -99,7 +99,7 @@ def _column(mapping: MappingNode) -> int:
 
 def _end(node: Node) -> int:
     """A block's own end lies past the comments that follow it, which belong to the next key."""
-    if isinstance(node, ScalarNode) or node.flow_style:
+    if not isinstance(node, MappingNode) or node.flow_style:
         return int(node.end_mark.index)
     return max(max(key.end_mark.index, _end(value)) for key, value in node.value)
 
