@@ -81,6 +81,14 @@ class TaskEnded:
 
 
 @dataclass(slots=True)
+class QuestionSettled:
+    """The verdict that answers a body's request for a decision."""
+
+    request_id: str
+    answer: Ruling
+
+
+@dataclass(slots=True)
 class Notice:
     """Something for the operator to read."""
 
@@ -101,5 +109,6 @@ Effect = (
     | Event
     | TaskStep
     | TaskEnded
+    | QuestionSettled
     | Notice
 )

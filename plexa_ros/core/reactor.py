@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from plexa_ros.core import jsontext
+from plexa_ros.core.body_wish import BodyWish
 from plexa_ros.core.conditions.condition import Condition
+from plexa_ros.core.deciding.body_requests import BodyRequests
 from plexa_ros.core.deciding.decider import Decider
 from plexa_ros.core.deciding.dialogue import Dialogue
 from plexa_ros.core.deciding.goals import Goals
@@ -84,6 +86,9 @@ class Reactor:
             memory,
         )
         self._goals = Goals(settings.goal, world, calls, dispatcher, decider, settling, effects)
+        self._requests = BodyRequests(
+            world, inbox, dispatcher, decider, effects, has_model=instant_brain is None
+        )
         self._settings_watch = watch = SettingsWatch(
             settings, brain_conditions, world, effects, now
         )
@@ -112,6 +117,7 @@ class Reactor:
             self._decider.watch(now)
             self._goals.check_task(now)
             self._settings_watch.check(now)
+            self._requests.watch(self._settings, now)
         self._absorb_outcomes(now)
         schedule = self._decider.schedule
         if now < schedule.due or not self._decider.can_start:
@@ -170,6 +176,10 @@ class Reactor:
             self._decider.critical_event((sample.body, sample.type), now)
             if self._dialogue.awaits_user:
                 self._goals.check_task(now)
+
+    def body_requested(self, wish: BodyWish, now: float) -> Ruling | str:
+        """The verdict, or else the id with which a `QuestionSettled` effect will bring it."""
+        return self._requests.take(wish, self._settings, now)
 
     def call_reported(
         self, call_id: str, body: str, status: str, result_json: str, message: str, now: float
@@ -237,6 +247,7 @@ class Reactor:
         for call in self._calls:
             self._calls.cancel(call, reason, now)
         self._goals.end_task(Ending(False, reason), now)
+        self._requests.watch(self._settings, now)
 
     def resume(self) -> None:
         self._dispatcher.stopped = ""
@@ -312,5 +323,6 @@ class Reactor:
                 self._settling.call_ended(outcome.intent.target_body, now)
             self._plans.absorb(outcome)
             decider.absorb(outcome, now)
+            self._requests.absorb(outcome)
             if decider.task:
                 self._goals.advance_task(decider.task, outcome, now)

@@ -19,7 +19,7 @@ from plexa_ros.core.deciding.track_record import TrackRecord
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import AbandonQuestion, Answered, AskBrain
 from plexa_ros.core.errors import BrainError, Rejection
-from plexa_ros.core.events import Priority
+from plexa_ros.core.events import Event, Priority
 from plexa_ros.core.gate.calls import SentCalls
 from plexa_ros.core.gate.dispatcher import Dispatcher
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
@@ -186,6 +186,12 @@ class Decider:
             self._effects.counts["decisions"]["voided"] += 1
             self._effects.add(AbandonQuestion(flight.question_id))
             self._effects.reject(Intent(self._effects.new_intent_id(), "brain"), why)
+
+    def withdraw(self, event: Event) -> bool:
+        """False during a question, since its reply consumes the events that it showed."""
+        if self._flight is None and self._inbox.holds(event):
+            self._reactions.discard([event])
+        return self._flight is None
 
     def void_question_and_approvals(self, why: Rejection) -> None:
         self.void(why)
