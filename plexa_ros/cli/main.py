@@ -25,6 +25,7 @@ VERBS = {
     "chat": "talk with the brain at a prompt: tasks, questions, approvals and the stop",
     "notes": "list, add or delete the notes that outlast tasks",
     "call": "call one tool through the gate, and wait for its result",
+    "look": "save a camera's picture, as a model would get it",
     "cancel": "cancel a running call",
     "approve": "approve a call that waits for approval",
     "deny": "deny a call that waits for approval",

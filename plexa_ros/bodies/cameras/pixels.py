@@ -73,7 +73,8 @@ class Canvas(NamedTuple):
         kind, channels = _layout(encoding)
         value = np.dtype(kind).newbyteorder(">" if message.is_bigendian else "<")
         row = width * channels * value.itemsize
-        step, data = message.step or row, memoryview(message.data)  # hand-made messages omit step
+        step = message.step or row  # hand-made messages omit it
+        data: Any = np.frombuffer(message.data, np.uint8)  # Pillow 9 takes no memoryview
         if step < row or len(data) < step * height:
             raise DataError(
                 f"{len(data)} bytes in rows of {step} are too few for {width}x{height} {encoding}"

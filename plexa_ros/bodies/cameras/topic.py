@@ -4,6 +4,7 @@ It subscribes only for that moment. DDS copies every frame to every subscriber, 
 many drivers do not even compress a frame that nobody has subscribed to.
 """
 
+import asyncio
 from typing import Any
 
 from rclpy.node import Node
@@ -14,6 +15,7 @@ from plexa_ros.ros.discovery import isolation_hint
 from plexa_ros.ros.loop import Mailbox
 from plexa_ros.system.waiting import holds_within
 
+_STOP_FIRST_S = 0.1
 _OTHER_CLOCK_S = 60.0  # a stamp that is this far off counts from boot, or is simulated
 
 
@@ -58,15 +60,18 @@ async def new_frame(node: Node, kind: Any, topic: str, timeout_s: float) -> Any:
         return frame is not None and freshness.accepts(frame)
 
     try:
-        if await holds_within(has_frame, timeout_s):
-            return frame
-    finally:
-        if mailbox:
-            mailbox.close()
+        is_found = await holds_within(has_frame, timeout_s)
+    except BaseException:
+        if mailbox:  # a stop goes first, since closing waits for a frame that is arriving
+            asyncio.get_running_loop().call_later(_STOP_FIRST_S, mailbox.close)
+        raise
     if mailbox is None:
         raise ToolError(
             f"the camera is stale: nothing publishes {name}. {isolation_hint()}".strip()
         )
+    mailbox.close()
+    if is_found:
+        return frame
     why = freshness.objection or (
         f"sent no {kind.__name__} within {timeout_s:g} s, or DDS lost each one for its size"
     )
