@@ -6,14 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from plexa_ros.core.errors import ConfigError, MisplacedError
+from plexa_ros.core.errors import MisplacedError
 from plexa_ros.core.places.site import Site, ToolTerms, Unframed
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec, StateSpec
 from plexa_ros.spacefile.declared_tool import ToolSpec
-from plexa_ros.spacefile.value_types import placeholder
+from plexa_ros.spacefile.value_types import Location, placeholder
 
 _ALL_PLACES = "places"
+_WAYS_TO_PARAMETERS = {  # None is any name
+    "bodies": (None, "tools", None, "parameters", None),
+    "routines": (None, "parameters", None),
+}
 
 
 def with_masks_read(data: Any, folder: Path) -> Any:
@@ -30,23 +34,25 @@ def with_masks_read(data: Any, folder: Path) -> Any:
     return data | {"zones": data["zones"] | zones} if zones else data
 
 
-def with_places_offered(bodies: Any, places: Mapping[str, dict[str, Any]]) -> Any:
-    """The `bodies` of a document, with each `values: places` written out."""
+def with_places_offered(section: Any, key: str, places: Mapping[str, dict[str, Any]]) -> Any:
+    """The `bodies` or the `routines` of a document, with each `values: places` written out."""
 
     def rewritten(value: Any, steps: tuple[str | None, ...], location: tuple[str, ...]) -> Any:
         if not isinstance(value, dict):
             return value
-        if not steps:
-            try:
-                return _offering(value, places) if value.get("values") == _ALL_PLACES else value
-            except ConfigError as error:
-                raise MisplacedError(location, str(error)) from None
-        return {
-            key: rewritten(inner, steps[1:], (*location, key)) if steps[0] in (None, key) else inner
-            for key, inner in value.items()
-        }
+        if steps:
+            return {
+                k: rewritten(inner, steps[1:], (*location, k)) if steps[0] in (None, k) else inner
+                for k, inner in value.items()
+            }
+        if value.get("values") != _ALL_PLACES:
+            return value
+        offered = _offered(value.get("enum", list(places)), places, location)
+        rest = {k: inner for k, inner in value.items() if k not in ("enum", "values")}
+        # A routine passes a name on as it is.
+        return rest | ({"enum": list(offered)} if key == "routines" else {"values": offered})
 
-    return rewritten(bodies, (None, "tools", None, "parameters", None), ())
+    return rewritten(section, _WAYS_TO_PARAMETERS[key], ())
 
 
 def with_bodies(site: Site, bodies: Mapping[str, object]) -> Site:
@@ -68,17 +74,16 @@ def _entries(data: Any, key: str) -> Iterator[tuple[str, Any]]:
         yield from data[key].items()
 
 
-def _offering(parameter: dict[str, Any], places: Mapping[str, Any]) -> dict[str, Any]:
+def _offered(names: Any, places: Mapping[str, Any], location: Location) -> dict[str, Any]:
     if not places:
-        raise ConfigError("`values: places` needs at least one valid entry under `places`")
-    names = parameter.get("enum", list(places))
+        raise MisplacedError(location, "`values: places` needs a valid entry under `places`")
     if not isinstance(names, list):
-        raise ConfigError("`enum` must be a list of places, as in [dock, door]")
+        raise MisplacedError(location, "`enum` must be a list of places, as in [dock, door]")
     for name in map(str, names):
         if name not in places:
-            raise ConfigError(f"there is no place {name!r}{did_you_mean(name, places)}")
-    rest = {key: value for key, value in parameter.items() if key != "enum"}
-    return rest | {"values": {name: places[name] for name in map(str, names)}}
+            cause = f"there is no place {name!r}{did_you_mean(name, places)}"
+            raise MisplacedError(location, cause)
+    return {name: places[name] for name in map(str, names)}
 
 
 def _state_frame(source: StateSpec) -> str | Unframed | None:

@@ -113,11 +113,11 @@ class SpaceFile(Settings):
         optional += ("places", "zones")
         return {key: v for key, v in given.items() if v is not None or key not in optional}
 
-    @field_validator("bodies", mode="before")
+    @field_validator("bodies", "routines", mode="before")
     @classmethod
     def _offers_the_places(cls, given: Any, info: ValidationInfo) -> Any:
         places, frame = info.data.get("places", {}), info.data.get("global_frame", "")
-        return with_places_offered(given, place_values(places, frame))
+        return with_places_offered(given, str(info.field_name), place_values(places, frame))
 
     def _whole_site(self) -> Site:
         return with_bodies(super()._whole_site(), self.bodies)

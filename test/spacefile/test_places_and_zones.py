@@ -11,6 +11,7 @@ from plexa_ros.cli.survey.inspection import Inspection
 from plexa_ros.core.conditions.condition import Condition, Scope, Unknown
 from plexa_ros.core.conditions.flaws import find_flaws
 from plexa_ros.core.conditions.foregone import refuse_foregone
+from plexa_ros.core.conditions.point_flaws import unused_zones
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.gate.gate import Facts, Gate
 from plexa_ros.core.intents import Intent
@@ -213,6 +214,8 @@ def test_a_rule_that_does_not_fit_its_tool_blocks_and_the_check_names_it(tool, r
         ("not inside(args.x, args.y, zones.pond)", r"write inside\(point, zone\)"),
         ("not inside(args.x + 1, zones.pond)", "has no x and y"),
         ("not inside([1], zones.pond)", r"write \[x, y\]"),
+        ("not inside(places.dock, zones.pond)", "its answer never changes"),
+        ("not enters(args, args, zones.pond)", "its start is its goal"),
         ("distance(args, zones.pond)", "is not true or false"),
         ("distance(args, zones.pond) >= 0", "is always true"),
         ("distance(zones.stairs, zones.pond) > 1", "not two zones"),
@@ -280,6 +283,38 @@ def test_places_in_several_frames_need_a_tool_that_sends_the_frame():
     assert load(mixed.replace("frame_id: map", "frame_id: $place.frame", 1)).places
     with pytest.raises(ConfigError, match="'step' is in the frame 'map'"):
         load(mixed.replace("header: {frame_id: map}, ", "", 1))
+
+
+def test_a_routine_takes_the_places_and_is_checked_against_the_zones():
+    routine = """routines:
+      visit:
+        parameters: {place: {values: places}}
+        steps: [{wait_until: "not inside(args.place, zones.pond)"}]"""
+
+    schema = load(ROBOT + routine).routines["visit"].parameter_schema
+    assert schema["properties"]["place"]["enum"] == ["dock", "step", "far side"]
+    with pytest.raises(ConfigError, match="wait_until: there is no zone 'pnod'"):
+        load(ROBOT + routine.replace("pond", "pnod"))
+
+
+def test_a_zone_that_no_condition_reads_is_found():
+    def unused(zones):
+        return unused_zones([Condition(f"inside(args, {zones})")], SITE)
+
+    assert (unused("zones.pond"), unused("zones.both"), unused("zones")) == (["stairs"], [], [])
+
+
+def test_a_running_call_is_objected_to_once_its_way_enters_a_zone():
+    rule = {"require": "not enters(state.nav.pose, args.place, zones.stairs)", "during": True}
+    gate = Gate(load(f"{ROBOT}safety: [{json.dumps(rule)}]"))
+    intent = Intent("1", "operator", "nav", "go_to", {"place": "dock"})
+    bodies = {"nav": KnownBody(stoppable=True)}
+
+    def is_objected_to(x):
+        state = {"nav": Reading({"pose": {"x": x, "y": 1}})}
+        return bool(gate.objection_while_running(intent, Facts(0, bodies, state)))
+
+    assert list(map(is_objected_to, (3, 4.2, 5.9, 7))) == [False, False, True, True]
 
 
 def test_settings_from_python_are_checked_in_the_same_way():

@@ -12,10 +12,7 @@ from plexa_ros.core.conditions.locating import holder, spatial_arguments
 from plexa_ros.core.conditions.operations import FUNCTIONS, OPERATORS, item, truth
 from plexa_ros.core.conditions.parser import Known, Reference, holder_length
 from plexa_ros.core.conditions.points import SPATIAL
-from plexa_ros.core.conditions.scope import Evaluator as Evaluator
-from plexa_ros.core.conditions.scope import Scope as Scope
-from plexa_ros.core.conditions.scope import UndecidedError as UndecidedError
-from plexa_ros.core.conditions.scope import blaming
+from plexa_ros.core.conditions.scope import Evaluator, Scope, UndecidedError, blaming
 
 
 def truth_evaluator(node: ast.expr) -> Callable[[Scope], bool]:

@@ -13,6 +13,7 @@ from plexa_ros.core.conditions.point_flaws import (
     frames_of,
     missing_names,
     why_no_point,
+    why_settled,
 )
 from plexa_ros.core.conditions.points import METRES, POINT, SPATIAL
 from plexa_ros.core.conditions.shapes import (
@@ -187,6 +188,8 @@ class _FlawFinder:
             sides = (f"{self._quoted(frames[f])} is in the frame {f!r}" for f in named[:2])
             self._add(", but ".join(sides), (call,), True)
         shape = {METRES: NUMBER, POINT: ANYTHING}.get(SPATIAL[name].gives, BOOLEAN)
+        if shape is BOOLEAN and (why := why_settled(call, name, self._condition)):
+            self._add(f"{self._quoted(call)} {why}", (call,), True, is_silent=True)
         return shape, frozenset(named)
 
     def _frames(self, node: ast.expr) -> frozenset[str | Unframed]:

@@ -24,6 +24,14 @@ def missing_names(condition: Condition, site: Site) -> Iterator[tuple[ast.expr, 
                 yield node, _lack("place", name, site.places)
 
 
+def unused_zones(conditions: Iterable[Condition], site: Site) -> list[str]:
+    """Those that no condition reads, by their own name or in a group."""
+    nodes = (node for condition in conditions for node in ast.walk(condition.tree))
+    read = [site.territory(n.names).areas for n in nodes if isinstance(n, ZoneNames)]
+    areas = {area for each in read for area in each}
+    return [name for name, zone in site.zones.items() if areas.isdisjoint(zone.areas)]
+
+
 def fields_of_named(values: Iterable[Any]) -> Shape | None:
     """The keys that any of these named values has."""
     values = list(values)
@@ -47,6 +55,15 @@ def why_no_point(node: ast.expr, shape: Shape, site: Site | None) -> str:
         return ""
     hint = did_you_mean(str(shape.choices[0]), site.places) if shape.choices else ""
     return f"never names a place{hint}"
+
+
+def why_settled(call: ast.Call, name: str, condition: Condition) -> str:
+    """Of a test of a zone: the end of a sentence about it, or nothing if its answer can vary."""
+    if not any(isinstance(n, Reference) and n.path[0] != "places" for n in ast.walk(call)):
+        return "reads neither `args` nor `state`, so its answer never changes"
+    if name in ("enters", "leaves") and len(set(map(condition.text_of, call.args[:2]))) == 1:
+        return "is always false, because its start is its goal"
+    return ""
 
 
 def frames_of(node: ast.expr, shape: Shape, site: Site) -> frozenset[str | Unframed]:
