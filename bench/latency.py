@@ -66,14 +66,14 @@ class Stopwatch:
             self.done.set()
 
 
-def plain_cart():
+def plain_cart(more_state=dict):
     rclpy.init()
     node, watch = rclpy.create_node("cart"), Stopwatch()
     events = node.create_publisher(BodyEvent, CRITICAL, 10)
     state = node.create_publisher(BodyState, f"{CART}/state", 10)
 
     def tick():
-        state.publish(BodyState(state_json=json.dumps({"angle": random() / 10})))
+        state.publish(BodyState(state_json=json.dumps({"angle": random() / 10} | more_state())))
         if watch.start():
             events.publish(BodyEvent(body="cart", type="bump", payload_json='{"side": "left"}'))
 

@@ -4,20 +4,14 @@ The zones are stars that stand close together. The robot is at a new spot betwee
 event, within the box of one, so that edges must be tested. Set-ups take turns.
 """
 
-import json
 import math
 import random
 from collections import defaultdict
 
-import rclpy
-
-from bench.latency import CART, CRITICAL, HZ, SPACE, WARM_UP, Stopwatch
+from bench.latency import SPACE, plain_cart
 from bench.support.rig import median_and_p99_ms, new_rig, returned
-from plexa_ros.msg import BodyEvent, BodyState
-from plexa_ros.srv import CallTool, Discover
 
 ROUNDS, PITCH_M = 3, 2.2
-TOOLS = {"push": {"parameters": {"force": {"type": "number"}}}}
 PUSH = {"when": "events.cart.bump > 0", "tool": "cart.push", "parameters": {"force": 0.2}}
 WAY = "state.cart.pose, ahead(state.cart.pose, args.force)"
 
@@ -42,31 +36,14 @@ CASES = {
 }
 
 
+def between_two_rays():
+    yaw = (random.randrange(25) * 2 + 1) * math.tau / 50
+    x, y = around(random.randrange(100), yaw, 0.8)
+    return {"pose": {"x": x, "y": y, "yaw": yaw}}
+
+
 def cart():
-    rclpy.init()
-    node, watch = rclpy.create_node("cart"), Stopwatch()
-    events = node.create_publisher(BodyEvent, CRITICAL, 10)
-    state = node.create_publisher(BodyState, f"{CART}/state", 10)
-
-    def tick():
-        yaw = (random.randrange(25) * 2 + 1) * math.tau / 50  # between two rays of a star
-        x, y = around(random.randrange(100), yaw, 0.8)
-        pose = {"x": x, "y": y, "yaw": yaw}
-        state.publish(BodyState(state_json=json.dumps({"angle": 0.1, "pose": pose})))
-        if watch.start():
-            events.publish(BodyEvent(body="cart", type="bump"))
-
-    def push(request, _):
-        watch.stop(request.call_id)
-        return CallTool.Response(status="succeeded")
-
-    tools = Discover.Response(tools_json=json.dumps(TOOLS))
-    node.create_service(CallTool, f"{CART}/call_tool", push)
-    node.create_service(Discover, f"{CART}/discover", lambda *_: tools)
-    node.create_timer(1 / HZ, tick)
-    while not watch.done.is_set():
-        rclpy.spin_once(node)
-    return [seconds for _, seconds in watch.laps[WARM_UP:]]
+    return [seconds for _, seconds in plain_cart(between_two_rays)]
 
 
 def measure(conditions):
