@@ -11,7 +11,7 @@ from plexa_ros.core.situation import Reading
 
 Place = tuple[Any, ...]  # a body, a field of its state, and keys inside that; () is all
 
-_ITEMS_COPIED_FOR_A_UNIT = 200
+_ITEMS_COPIED_FOR_A_UNIT = 40
 
 
 class Foresight(Enum):
