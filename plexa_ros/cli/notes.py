@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "notes",
         'notes add "The keys are in the kitchen."',
         "notes delete 3 4",
-        note="The brain sees every note. The space file turns them on, with `notes: {path: ...}`.",
+        note="The brain reads the notes. The space file turns them on, with `notes: {path: ...}`.",
     )
 
 

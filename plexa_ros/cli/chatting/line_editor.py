@@ -1,15 +1,15 @@
 """The line that the user types, with its keys and its history."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Generic, TypeVar
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import Generic, TextIO, TypeVar, cast
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
-from prompt_toolkit.patch_stdout import patch_stdout
+from prompt_toolkit.patch_stdout import StdoutProxy
 
 from plexa_ros.system.home import home_folder
 from plexa_ros.system.storage import OWNER_ONLY
@@ -74,7 +74,11 @@ class LineEditor(Generic[_Topic]):
     @contextmanager
     def owning_the_terminal(self) -> Iterator[None]:
         """Output goes above the line. Between two lines too, Ctrl-S is a key and holds nothing."""
-        with self._session.input.raw_mode(), patch_stdout():
+        with (
+            self._session.input.raw_mode(),
+            StdoutProxy(sleep_between_writes=0) as above,  # or a prompt may precede its question
+            redirect_stdout(cast(TextIO, above)),
+        ):
             yield
 
     async def read(self) -> tuple[str, _Topic]:

@@ -151,6 +151,8 @@ class ChatSession:
                 raise DataError(f"there is no command {name[:40]!r}{hint}")
 
     def _start(self, text: str, mode: str) -> None:
+        if not text:
+            raise DataError(f"Write the task after /{mode}.")
         if self._cancel:
             raise DataError("A task is running, so this was not sent. Ctrl-C cancels that task.")
         goal = RunTask.Goal(goal=sendable(text), mode=mode, can_answer=True)
