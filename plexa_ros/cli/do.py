@@ -85,10 +85,7 @@ async def run(args: argparse.Namespace, space: SpaceClient, readers: OutputReade
         timeout_s=args.timeout,
     )
     interruption = Interruption()
-    printer = StepPrinter(
-        lambda lines: show(False, None, lines),
-        lambda line: print(printable(line), file=sys.stderr),
-    )
+    printer = StepPrinter(lambda lines: show(False, None, lines), _show_progress)
 
     def on_step(step: Any) -> None:
         if readers.has_left(STDOUT):
@@ -103,9 +100,10 @@ async def run(args: argparse.Namespace, space: SpaceClient, readers: OutputReade
         elif step.status == "awaiting_approval":
             option = args.namespace and f" --namespace {args.namespace}"
             hint = f"   Answer with `plexa approve {step.intent_id}{option}` or `plexa deny`."
-            print(printable(hint), file=sys.stderr)
+            _show_progress(hint)
 
-    task, keyboard = TaskFollower(space, on_step), Keyboard(space, on_end_of_input=interruption.set)
+    task = TaskFollower(space, on_step, _show_progress)
+    keyboard = Keyboard(space, on_end_of_input=interruption.set)
     try:
         ending = await task.run(goal, interruption)
     finally:
@@ -118,3 +116,7 @@ async def run(args: argparse.Namespace, space: SpaceClient, readers: OutputReade
     if ending.succeeded:
         return DONE
     return INTERRUPTED if interruption.is_set() else REFUSED
+
+
+def _show_progress(line: str) -> None:
+    print(printable(line, 1000), file=sys.stderr)

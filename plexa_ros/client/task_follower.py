@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from rclpy.action import ActionClient
@@ -17,11 +18,18 @@ from plexa_ros.srv import AnswerQuestion
 from plexa_ros.system.waiting import holds_within
 
 _LOOK_S = 0.05
+_ASK_FOR_ERRORS_S = 2.0
 _NOT_CANCELLED = "the Space did not confirm that the task is cancelled"
 
 
 class TaskFollower:
-    def __init__(self, space: SpaceClient, on_step: Callable[[Any], object]) -> None:
+    def __init__(
+        self,
+        space: SpaceClient,
+        on_step: Callable[[Any], object],
+        on_brain_error: Callable[[str], object] = lambda _: None,
+    ) -> None:
+        self._on_brain_error = on_brain_error
         self._space = space
         self._on_step = on_step
         self._id = b""
@@ -36,9 +44,12 @@ class TaskFollower:
 
     async def run(self, goal: Any, withdrawn: asyncio.Event) -> Any:
         """The RunTask.Result. While the Space lives, the task's own deadline bounds the wait."""
+        errors_before = (await self._space.stats())["brain"]["errors"]
+        watching = asyncio.create_task(self._watch_brain(errors_before))
         try:
             return await self._run(goal, withdrawn)
         finally:
+            watching.cancel()
             self._id, self.question, self.held_plan = b"", None, None
 
     async def _run(self, goal: Any, withdrawn: asyncio.Event) -> Any:
@@ -63,6 +74,18 @@ class TaskFollower:
         reply = await _within_time(ended, _NOT_CANCELLED)
         await self._last_steps()
         return reply.result
+
+    async def _watch_brain(self, errors: int) -> None:
+        """A brain that fails takes no step, so its task would be silent until its deadline."""
+        told = ""
+        while True:
+            await asyncio.sleep(_ASK_FOR_ERRORS_S)
+            with suppress(NoAnswerError):
+                brain = (await self._space.stats())["brain"]
+                if brain["errors"] > errors and brain["last_error"] not in ("", told):
+                    self._on_brain_error(f"the brain has an error: {brain['last_error']}")
+                    told = brain["last_error"]
+                errors = brain["errors"]
 
     def _step(self, message: Any) -> None:
         if bytes(message.goal_id.uuid) == self._id:

@@ -15,7 +15,7 @@ from plexa_ros.bodies.host import BodyHost
 from plexa_ros.bodies.process.twins import claimed_bodies
 from plexa_ros.brains.base import Brain
 from plexa_ros.core.deciding.manner import Manner, Mode
-from plexa_ros.core.deciding.notebook import Note, checked_note
+from plexa_ros.core.deciding.notebook import Note, NotesSettings, checked_note
 from plexa_ros.core.errors import (
     ConfigError,
     NoAnswerError,
@@ -35,7 +35,6 @@ from plexa_ros.space.note_file import NoteFile
 from plexa_ros.space.python_tasks import PythonTask, TaskOutcome
 from plexa_ros.space.task_desk import TaskOrder
 from plexa_ros.space.user_callbacks import ApprovalHooks, Hook, Listeners, SafetyFunction, TimedRule
-from plexa_ros.spacefile.space_file import NotesSettings
 from plexa_ros.system.signals import never_suspended, on_termination
 
 if TYPE_CHECKING:

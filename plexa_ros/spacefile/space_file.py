@@ -15,6 +15,7 @@ from pydantic import (
 
 from plexa_ros.brains.settings import BrainSettings, limits_for
 from plexa_ros.core.conditions.shapes import Shape
+from plexa_ros.core.deciding.notebook import NotesSettings
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.places.site import Site
 from plexa_ros.core.places.specs import place_values
@@ -59,10 +60,6 @@ def _body_spec(given: Any) -> Section:
 
 
 BodySpec = Annotated[ClassBodySpec | HttpBodySpec | DeclaredBodySpec, PlainValidator(_body_spec)]
-
-
-class NotesSettings(Section):
-    path: Path
 
 
 class SpaceFile(Settings):

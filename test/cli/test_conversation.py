@@ -9,7 +9,7 @@ import pytest
 from test.cli.command import PATIENT, PLEXA, plexa
 from test.cli.conftest import HOSTILE
 from test.cli.test_steering import script
-from test.support.model_server import call
+from test.support.model_server import Response, call
 from test.support.waiting import PATIENCE_S, wait_until
 
 CTRL_S, UP = "\x13", "\x1b[A"
@@ -96,6 +96,12 @@ def test_do_in_a_script_is_never_asked(shop):
 
     assert "ask is not available" in output
     assert output.endswith("done: Guessed.\n")
+
+
+def test_do_says_why_a_failing_brain_takes_no_step(shop, start_plexa):
+    script(shop, "Try.", Response({"error": "out of memory"}, status=400))
+
+    start_plexa("do", "Try.").wait_for_output("the brain has an error")
 
 
 def test_do_at_a_terminal_takes_a_reply(shop, terminal):

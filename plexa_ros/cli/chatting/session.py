@@ -50,7 +50,7 @@ class ChatSession:
         self._space = space
         self._mode = RunTask.Goal.CONFIRM if confirms else RunTask.Goal.RUN
         self._printer = StepPrinter(lambda lines: _say(*lines), _say)
-        self._follower = TaskFollower(space, self._printer.add)
+        self._follower = TaskFollower(space, self._printer.add, _say)
         space.use(EditNotes, names.NOTES)
         self._shown = ShownRequest(_say)
         self._cancel: asyncio.Event | None = None  # while a task runs

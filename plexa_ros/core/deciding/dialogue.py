@@ -113,7 +113,7 @@ class Dialogue:
         """A plan that commands those bodies is only shown, or it starts at a yes."""
         if task.manner.mode == "preview":
             ruling = self._effects.rule(Ruling(ready.intent, "dry_run", detail=ready.note))
-            self._ending = ruling, Ending(True, "this was a preview, so nothing was sent to a body")
+            self._ending = ruling, Ending(True, "this was a preview, so the plan did not run")
             return
         as_they_are = {name: self._world.bodies.get(name) for name in bodies}
         expires_at, begin = self._begin_wait(now), partial(start, ready)

@@ -2,13 +2,19 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from plexa_ros.core.errors import DataError
+from plexa_ros.core.settings import Section
 
 MAX_NOTES = 50
 MAX_NOTE_CHARS = 200
 NOTES_ARE_OFF = "notes are off: add `notes: {path: notes.json}` to the space file"
+
+
+class NotesSettings(Section):
+    path: Path
 
 
 @dataclass(frozen=True, slots=True)

@@ -240,6 +240,17 @@ def test_a_yes_does_not_stand_in_for_an_approval_rule():
     assert (len(talk.view.approvals), talk.tools_called()) == (1, [])
 
 
+@pytest.mark.parametrize("mode", ["confirm", "preview"])
+def test_a_routine_is_held_like_any_call(mode):
+    talk = Talk(routines={"tidy": {"description": "Tidy.", "steps": [{"tool": "arm.pick"}]}})
+    talk.start(Decision("call", "routine", "tidy"), mode=mode).wait(5)
+    assert talk.tools_called() == []
+
+    if mode == "confirm":
+        talk.approve(talk.view.held_plan.intent.id)
+        assert talk.tools_called() == ["pick"]
+
+
 def test_a_held_plan_cannot_be_edited():
     talk = Talk().start(PLAN, mode="confirm")
     held = talk.view.held_plan.intent
