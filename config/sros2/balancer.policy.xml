@@ -31,6 +31,7 @@
             <service>plexa/answer</service>
             <service>plexa/approve</service>
             <service>plexa/notes</service>
+            <service>plexa/body_request</service>
             <service>plexa/cancel</service>
             <service>plexa/estop</service>
             <service>plexa/get_stats</service>

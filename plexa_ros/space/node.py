@@ -29,6 +29,7 @@ from plexa_ros.ros.discovery import discovery_warnings, is_kept_to_localhost, ma
 from plexa_ros.ros.latch import StopLatch
 from plexa_ros.ros.loop import Loop
 from plexa_ros.space import diagnostics, messages
+from plexa_ros.space.body_desk import BodyDesk
 from plexa_ros.space.brain_link import BrainLink
 from plexa_ros.space.components import SpaceComponents
 from plexa_ros.space.conversation import ConversationServer
@@ -110,6 +111,7 @@ class SpaceNode:
         self._estop.serve(node)  # first, so it is heard first
         Inputs(node, loop, reactor, beat, self.stats)
         self._conversation = ConversationServer(node, loop, reactor, components.notes)
+        self._body_desk = BodyDesk(node, loop, reactor, beat)
         health = diagnostics.Diagnostics(node, reactor, self.stats)
         loop.every(diagnostics.PERIOD_S, lambda: health.publish(time.monotonic()))
 
@@ -240,6 +242,8 @@ class SpaceNode:
                 self._results.publish(messages.result(self._node, effect))
             case effects.TaskStep() | effects.TaskEnded():
                 self.tasks.tell(effect)
+            case effects.QuestionSettled():
+                self._body_desk.settle(effect)
         for observer in self._observers:
             observer(effect)
 

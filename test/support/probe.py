@@ -46,13 +46,13 @@ class Probe:
         wait_until(client.server_is_ready, what=name)
         return client
 
-    def call_async(self, kind, name, **fields):
+    def call_async(self, kind, name, /, **fields):
         if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
         wait_until(self._clients[name].service_is_ready, what=name)
         return self._clients[name].call_async(kind.Request(**fields))
 
-    def call(self, kind, name, **fields):
+    def call(self, kind, name, /, **fields):
         future = self.call_async(kind, name, **fields)
         wait_until(future.done, what=f"a reply from {name}")
         return future.result()
