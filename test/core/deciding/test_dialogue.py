@@ -14,6 +14,7 @@ from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Conversation, PastTask
 from plexa_ros.core.world import KnownBody
 from test.core.deciding.test_deciding import PICK, Rig
+from test.core.plans.test_routines import loaded
 
 ASK = Decision("call", "", "ask", {"question": "Which cup?"})
 PLAN = Decision("plan", plan=Plan((CallStep("arm", "pick"), CallStep("arm", "drop")), True, "Ok."))
@@ -25,9 +26,10 @@ def note(text):
 
 
 class Talk(Rig):
-    def __init__(self, notebook=None, **settings):
+    def __init__(self, notebook=None, file=None, **given):
         super().__init__()
-        self.reactor = Reactor(Settings(**settings), self, id_prefix="id", now=0, notebook=notebook)
+        settings = file or Settings(**given)
+        self.reactor = Reactor(settings, self, id_prefix="id", now=0, notebook=notebook)
         self.reactor.body_found("arm", KnownBody("1", "", ARM_TOOLS, True), 0)
         self.view = self.reactor.view
 
@@ -242,8 +244,8 @@ def test_a_yes_does_not_stand_in_for_an_approval_rule():
 
 @pytest.mark.parametrize("mode", ["confirm", "preview"])
 def test_a_routine_is_held_like_any_call(mode):
-    talk = Talk(routines={"tidy": {"description": "Tidy.", "steps": [{"tool": "arm.pick"}]}})
-    talk.start(Decision("call", "routine", "tidy"), mode=mode).wait(5)
+    talk = Talk(file=loaded("{description: Tidy., steps: [{tool: arm.pick}]}"))
+    talk.start(Decision("call", "routine", "job"), mode=mode).wait(5)
     assert talk.tools_called() == []
 
     if mode == "confirm":
