@@ -14,6 +14,7 @@ from plexa_ros.core.conditions.shapes import (
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.places.site import Site
 from plexa_ros.spacefile.declared_body import DeclaredBodySpec, StateSpec
+from plexa_ros.spacefile.own_models import check_own_models
 from plexa_ros.spacefile.value_types import MisplacedError
 
 
@@ -27,6 +28,7 @@ def check_own_conditions(
 ) -> None:
     """Refuses an event that can never be raised, and a requirement that can never fail."""
     state = record(shapes)
+    check_own_models(spec, state, site, body)
     verdicts = [
         (("tools", name, key), condition)
         for name, each in spec.tools.items()

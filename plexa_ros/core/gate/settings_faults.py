@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.gate.coverage import Address, body_part
+from plexa_ros.core.gate.model_faults import model_faults
 from plexa_ros.core.gate.vetting import States, Vetting
 from plexa_ros.core.names import is_body_name
 from plexa_ros.core.plans.routine_book import RoutineBook
@@ -29,7 +30,8 @@ def find_faults(
     brain_conditions: Iterable[Condition] = (),
 ) -> list[Fault]:
     bodies = {**bodies, **routines_as_a_body(RoutineBook(settings.named_routines))}
-    finder = _FaultFinder(Vetting(settings, bodies), state)
+    vetting = Vetting(settings, bodies)
+    finder = _FaultFinder(vetting, state)
     found = [("allowed_tools", finder.pattern(pattern)) for pattern in settings.allowed_tools]
     found += [(f"safety {rule.label}", finder.rule(rule)) for rule in settings.safety]
     found += [(f"approval for {rule.tool}", finder.rule(rule)) for rule in settings.approval]
@@ -42,7 +44,7 @@ def find_faults(
     for key in settings.field_max_age_s:
         found.append(("field_max_age_s", finder.field(*key.split(".", 1))))
     faults = (Fault(f"{where}: {f.text}", f.awaits) for where, each in found for f in each)
-    return list(dict.fromkeys(faults))
+    return list(dict.fromkeys([*faults, *map(Fault, model_faults(vetting, state, settings.site))]))
 
 
 def absence(name: str, bodies: Iterable[str], listed: Iterable[str]) -> str:
