@@ -26,7 +26,7 @@ from plexa_ros.core.plans.routines import (
     Wait,
 )
 from plexa_ros.core.plans.steps import CallStep
-from plexa_ros.core.settings import Section
+from plexa_ros.core.settings import Section, Settings, checked
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.schemas import normalized
 from plexa_ros.core.tools.tool import MAX_TIMEOUT_S, checked_tool_name
@@ -165,6 +165,21 @@ class RoutineSpec(Section):
                 "with it. Use `state` instead."
             )
         refuse_flaws(condition, of_schema(self.parameter_schema))
+
+
+class _Routines(Section):
+    routines: dict[RoutineName, RoutineSpec]
+
+
+def with_routines(settings: Settings, given: Any) -> Settings:
+    """A copy. `given` is as the `routines` of a space file. Raises ConfigError."""
+    specs = checked(_Routines, {"routines": given}).routines
+    copy = settings.model_copy()
+    try:
+        copy._routines = compiled_routines(specs)
+    except MisplacedError as error:
+        raise ConfigError(f"{'.'.join(map(str, error.location))}: {error}") from None
+    return copy
 
 
 def compiled_routines(

@@ -51,6 +51,19 @@ MUST_REACH = (
     "event outlasts a rejection",
     "event rejected too often",
     "event kept until its bound",
+    "late reply at rest",
+    *(f"plan for the {origin}" for origin in ("model", "memory")),
+    *(f"routine for the {origin}" for origin in ("model", "operator")),
+    *(f"plan or routine: {status}" for status in ("succeeded", "failed", "cancelled", "unknown")),
+    *(f"plan ended by: {why}" for why in ("an alarm", "a cancel", "another call", "its body")),
+    "plan ended by: a stop or a new goal",
+    "plan outlasts the alarm that it answers",
+    "plan finishes its task",
+    "steps together",
+    "step after a wait",
+    "step for a failure",
+    "step may be tried again",
+    "step of a routine inside another",
 )
 
 

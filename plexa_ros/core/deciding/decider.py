@@ -157,6 +157,8 @@ class Decider:
             self._finish = None if has_looked else self._enactor.finish_after(outcome)
             if intent.target_body:
                 self._call_ended(intent.target_body, now)
+        elif intent.plan_id:
+            return  # it holds no timer, or a stream of short steps would keep a HIGH event waiting
         elif outcome.verdict in _UNDER_WAY and intent.is_automatic and not self._instant_brain:
             self.schedule.hold(intent.id, now)
 

@@ -76,10 +76,11 @@ class Run:
         self._stage = stage
         self._numbers = itertools.count(1)
         self._not_run = calls_of(steps, with_remedies=False)
-        self._open: set[str] = set()  # the steps that are running or await approval
+        self._open: dict[str, CallStep] = {}  # the steps that are running or await approval
         self._outcomes: dict[str, Outcome] = {}
         self._halt: tuple[Status, str] | None = None  # once it is set, no step starts
         self._failure = ""
+        self._has_proposed = False  # one step at a time, since its verdict may end the others
         self._waits_for: list[Condition] = []
         self._walk = self._whole(steps)
 
@@ -95,13 +96,15 @@ class Run:
         self.due = -math.inf
 
     def step_ended(self, outcome: Outcome) -> None:
-        self._open.remove(outcome.intent.id)
+        step = self._open.pop(outcome.intent.id)
+        if _how_it_ended(outcome) in ("stale", "stopped"):  # it only awaited approval
+            self._not_run.insert(0, step)
         self._outcomes[outcome.intent.id] = outcome
         self.due = -math.inf
 
     def advance(self, now: float) -> Result | None:
         """Goes on until it has to wait. The result comes when no step is open any more."""
-        self._now = now
+        self._now, self._has_proposed = now, False
         due = None if self._halt else next(self._walk, None)
         if due is not None or self._open:
             self.due = _FOR_AN_OUTCOME if due is None else due
@@ -171,11 +174,12 @@ class Run:
             step_id, self.intent.source, call.target_body, call.tool, call.parameters, call.repair
         )
         read = self._stage.bodies_read_by(intent, self._now)
-        while self._stage.is_behind(read, self._now) or self._has_unread_failure():
-            yield self._now + _SETTLE_PERIOD_S
+        while self._has_proposed or self._has_unread_failure() or self._is_behind(read):
+            yield self._now + (0 if self._has_proposed else _SETTLE_PERIOD_S)
+        self._has_proposed = True
         with suppress(ValueError):  # it has run before, or is a remedy
             self._not_run.remove(step)
-        self._open.add(step_id)
+        self._open[step_id] = step
         self._stage.submit(intent, self._now)
         while step_id not in self._outcomes:
             yield _FOR_AN_OUTCOME
@@ -210,7 +214,7 @@ class Run:
     ) -> Generator[float, None, bool | Unknown]:
         """Until its answer is one of those, or the time is up."""
         deadline, read = self._now + seconds, {body for body, _ in condition.state}
-        while self._now < deadline and self._stage.is_behind(read, self._now):
+        while self._now < deadline and self._is_behind(read):
             yield self._now + _SETTLE_PERIOD_S
         while True:
             answer = self._stage.evaluate(condition, self.intent, self._now)
@@ -221,6 +225,9 @@ class Run:
     def _sleep_until(self, moment: float) -> Waits:
         while self._now < moment:
             yield moment
+
+    def _is_behind(self, bodies: Collection[str]) -> bool:
+        return bool(bodies) and self._stage.is_behind(bodies, self._now)
 
     def _has_unread_failure(self) -> bool:
         """Of a branch whose turn comes later."""

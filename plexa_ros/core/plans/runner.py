@@ -199,7 +199,7 @@ class PlanRunner:
         return self._gate.bodies_read_by(intent, self._dispatcher.facts(now))
 
     def is_behind(self, bodies: Collection[str], now: float) -> bool:
-        return bool(bodies) and any(body in bodies for body in self._settling.bodies_behind(now))
+        return any(body in bodies for body in self._settling.bodies_behind(now))
 
     def evaluate(self, condition: Condition, caller: Intent, now: float) -> bool | Unknown:
         state, goal, site = self._world.state(now), self._dispatcher.goal, self._settings.site

@@ -3,15 +3,17 @@
 import itertools
 import json
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from plexa_ros.brains.rules import RulesBrain
 from plexa_ros.core import effects
 from plexa_ros.core.gate.gate import Gate
 from plexa_ros.core.intents import Decision
+from plexa_ros.core.plans.steps import CallStep, Plan, Together
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.state import StateSample
 from test.core.machine import scene
-from test.core.machine.oracle import Oracle
+from test.core.machine.oracle import Oracle, Proposal
 from test.core.machine.pending import REACTIONS
 from test.core.machine.truth import Command
 
@@ -26,6 +28,11 @@ _RULES = RulesBrain(
     for (body, kind), command in REACTIONS.items()
 )
 _WITHOUT_TIMER = scene.SETTINGS.changed(brain_interval_ms=1e9)
+
+
+class Planned(NamedTuple):
+    steps: tuple
+    finishes: bool
 
 
 @dataclass
@@ -78,7 +85,7 @@ class Host:
     def look_up(self, situation):
         self.oracle.questions.has_decided = True
         hit, self.next_hit = self.next_hit, None
-        decision = hit and self._decide_at_once(as_decision(hit), "memory")
+        decision = hit and self._decide_at_once(as_decision(hit), "memory", hit)
         self.lookups.append(_Lookup(decision))
         return self.lookups[-1]
 
@@ -87,7 +94,7 @@ class Host:
 
     def decide(self, situation):
         choice, self.next_instant = self.next_instant or "wait", None
-        return self._decide_at_once(as_decision(choice), "instant brain")
+        return self._decide_at_once(as_decision(choice), "instant brain", choice)
 
     def decide_by_rules(self, situation):
         return self._decide_at_once(_RULES.decide(situation), "rules")
@@ -135,12 +142,12 @@ class Host:
         self.reactor.step(self.now)
         self.perform(after_judging=questions.check_not_starved)
 
-    def _decide_at_once(self, decision, origin):
-        self.oracle.at_once = decision, as_command(decision), origin
+    def _decide_at_once(self, decision, origin, choice=None):
+        self.oracle.at_once = decision, as_proposal(decision, choice, origin), origin
         return decision
 
-    def perform(self, after_judging=None):
-        batch = self.reactor.take_effects(self.now)
+    def perform(self, after_judging=None, batch=None):
+        batch = self.reactor.take_effects(self.now) if batch is None else batch
         self.oracle.judge(batch)
         if after_judging:
             after_judging()
@@ -149,7 +156,7 @@ class Host:
                 case effects.AskBrain(question_id):
                     self.questions.append(question_id)
                 case effects.Answered([intent_id]):  # no look-up is made while a question is open
-                    self.lookups[-1].intent_id = intent_id
+                    self.lookups[-1].intent_id = self.lookups[-1].intent_id or intent_id
                 case effects.AskHooks():
                     self.hook_requests.append(effect)
                 case effects.Ruled(ruling) if ruling.verdict == "awaiting_approval":
@@ -164,13 +171,29 @@ class Host:
                 self.oracle.check_worked(lookup.intent_id)
 
 
-def as_command(decision):
+def as_proposal(decision, choice, origin):
+    if isinstance(choice, Planned):
+        return Proposal(
+            Command("", "plan", {}), origin, plan=choice.steps, finishes=choice.finishes
+        )
     if decision and decision.action == "call" and decision.target_body:
-        return Command.of(f"{decision.target_body}.{decision.tool}", decision.parameters)
+        name = f"{decision.target_body}.{decision.tool}"
+        return Proposal(Command.of(name, decision.parameters), origin)
     return None
 
 
 def as_decision(choice):
     if isinstance(choice, str):
         return NO_CALL[choice]
+    if isinstance(choice, Planned):
+        return Decision("plan", plan=Plan(_as_steps(choice.steps), choice.finishes))
     return Decision("call", *choice[0].split("."), choice[1])
+
+
+def _as_steps(steps):
+    return tuple(
+        Together(tuple(map(_as_steps, step)))
+        if isinstance(step, list)
+        else CallStep(*step[0].split("."), step[1])
+        for step in steps
+    )

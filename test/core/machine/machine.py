@@ -8,6 +8,7 @@ from functools import cache
 
 from plexa_ros.core.deciding.inbox import EventSample
 from plexa_ros.core.deciding.task import Ending
+from plexa_ros.core.effects import Ruled
 from plexa_ros.core.errors import BrainError, DataError, Rejection
 from plexa_ros.core.events import Priority
 from plexa_ros.core.intents import Decision
@@ -15,13 +16,14 @@ from plexa_ros.core.prompt.index import LOOK_UP
 from plexa_ros.core.situation import Answer
 from plexa_ros.core.world import KnownBody
 from test.core.machine import scene
-from test.core.machine.host import NO_CALL, Host, as_command, as_decision
+from test.core.machine.host import NO_CALL, Host, Planned, as_decision, as_proposal
 from test.core.machine.oracle import Proposal
 from test.core.machine.pending import KEPT_FOR_S
 from test.core.machine.truth import REACHED, Command, Node
 from test.core.machine.walk import rule
 
 _TICK_S = 0.125
+_END_OF_TIME_S = 5000
 _NO_DECISION = {
     "error": BrainError("no answer"),
     "prose": Answer(Rejection("invalid_intent", "prose")),
@@ -31,10 +33,24 @@ _ANSWERS = ("yes", "yes", "yes", "yes", "late", "no", 0, 1, 1, 2, 3)  # a number
 _STATUSES = ("succeeded", "succeeded", "running", "running", "failed", "vetoed", "cancelled")
 _READINGS = (0, 0.25, 2, 2, 2, 6, 9, math.nan, None, "freezes", "lags")
 _EVENTS = ("hit", "heat", "slip", "warm", "low", "burst")
-_STEERING = ("work", "sleep", "", "task", "task", "cancel", "cancel call")
+_STEERING = ("work", "sleep", "", "task", "task", "cancel", "cancel call", "cancel plan")
 _ENDINGS = ("succeeded", "succeeded", "lags", "unknown")
 _SLOW_REPLIES = ("again", "again", "cancel", "finish", "give up", "wait", ("lamp.glow", {}))
 _REACTIONS = (*scene.PLAIN_CALLS[::2], scene.CALLS_TO_APPROVE[0], scene.BAD_CALLS[0])
+_UPSETS = (
+    "failed",
+    "cancelled",
+    "denial",
+    "alarm",
+    "cancel",
+    "step",
+    "stop",
+    "look",
+    "glow",
+    "near",
+)
+_COURSES = [(), *3 * [4 * ("succeeded",)], 3 * ("failed",)]
+_COURSES += [(*n * ("succeeded",), upset, "succeeded") for upset in _UPSETS for n in (0, 1)]
 _AGO = (0, 0, 0, 1, 2)  # how far from the newest
 
 
@@ -79,9 +95,12 @@ class ReactorMachine(Host):
             self.pass_time(_TICK_S)
         if self.questions:
             question_id = _recent(self.questions, ago)
-            self.oracle.replied(question_id, decision, as_command(decision))
             self.reactor.brain_answered(question_id, answer, self.now)
-            self.perform()
+            batch = self.reactor.take_effects(self.now)
+            is_late = any(isinstance(e, Ruled) and "reply took" in e.ruling.detail for e in batch)
+            proposal = as_proposal(decision, choice, "model")
+            self.oracle.replied(question_id, decision, proposal, is_late)
+            self.perform(batch=batch)
             self.take_owed_decision()
         elif str(choice) not in _NO_DECISION:
             self.next_instant = choice
@@ -102,6 +121,44 @@ class ReactorMachine(Host):
             self.brain_replies(("error", 0))
         self._end_calls("failed" if ending in ("unknown", "lags") else ending)
         self.brain_replies((call if reply == "again" else reply, 0))
+
+    @rule(one_of_each(scene.PLAIN_CALLS[::2], ["nothing", "nothing", "state", "event", "call"]))
+    def brain_is_very_slow(self, how):
+        call, what_happens = how
+        self.brain_replies(("error", 0))
+        self.pass_time(2.25)
+        if what_happens == "state":
+            self.state_changes(("arm", 2 if self.values["arm"] == 0 else 0, False))
+        elif what_happens == "event":
+            self.event_comes(("arm", "warm", False))
+        elif what_happens == "call":
+            self.operator_submits(("lamp.glow", {}))
+            self._approve_all()
+        self.brain_replies((call, 0))
+
+    @rule(one_of_each(scene.PLANS, ["plan", "plan", "task", "task", "memory", "alarm"], _COURSES))
+    def brain_plans(self, how):
+        steps, setting, course = how
+        if setting == "task" and not self.oracle.task:
+            self.operator_steers("task")
+        elif setting == "alarm":
+            self.event_comes(("arm", "heat", False))
+        plan = Planned(steps, finishes=setting != "plan")
+        if setting == "memory":
+            self.memory_hits(plan)
+        else:
+            self.brain_replies((plan, 0))
+        self._follow(course)
+
+    @rule(one_of_each(scene.ROUTINES, [True, True, False], _COURSES))
+    def routine_is_called(self, how):
+        call, is_by_operator, course = how
+        if is_by_operator:
+            self.operator_submits(call)
+        else:
+            self.brain_replies((call, 0))
+        self._approve_all()
+        self._follow(course)
 
     @rule([1, 1, 3])
     def operator_commands_every_body(self, rounds):
@@ -215,6 +272,7 @@ class ReactorMachine(Host):
         if what == "freezes":
             self.frozen.add(body)
         elif what == "lags":
+            self.oracle.state_went_back_at = self.now
             self.publish(body, age=0.75)
         else:
             self.values[body] = what
@@ -230,6 +288,8 @@ class ReactorMachine(Host):
             mark = f"mark{next(self.numbers)}x"
             payload = {"mark": mark} | ({"detail": "so it goes " * 15} if what == "burst" else {})
             self.oracle.questions.event((body, kind), mark, priority.value)
+            if priority is Priority.CRITICAL:
+                self.oracle.runs.alarm((body, kind))
             self.reactor.event(EventSample(body, kind, priority, json.dumps(payload)), self.now)
             self.perform()
         if is_heard_at_once:
@@ -241,7 +301,13 @@ class ReactorMachine(Host):
         if what == "cancel call":
             for call_id, call in oracle.calls.items():
                 if not call.result and call.command.body != "lamp":
+                    family = oracle.runs.family(call_id) if "." in call_id else []
+                    oracle.runs.end("a cancel", lambda run, f=family: any(run is r for r in f))
                     reactor.cancel_call(call_id, "enough", self.now)
+        elif what == "cancel plan":
+            oracle.plans_cancelled(lambda _: True)
+            for run_id in oracle.runs.open:
+                reactor.cancel_call(run_id, "enough", self.now)
         elif what == "cancel":
             reactor.end_task(Ending(False, "cancelled"), self.now)
         elif what != "task":
@@ -303,10 +369,35 @@ class ReactorMachine(Host):
 
     def finish(self):
         self.next_hit = self.next_instant = None
+        while self.oracle.runs.open and self.now < _END_OF_TIME_S:
+            self.pass_time(5)
         for seconds in (5, KEPT_FOR_S, 3):  # the longest deadline, the last reaction, and a stop
             self.pass_time(seconds)
         self.oracle.check_all_ended()
         self.oracle.questions.pending.check(self.reactor.view.pending_events)
+
+    def _follow(self, course):
+        """What happens, one thing after another, while a plan is under way."""
+        for what in course:
+            if not self.oracle.runs.open:
+                return
+            match what:
+                case "denial":
+                    self.operator_answers(("no", 0, scene.CALLS_TO_APPROVE[0]))
+                case "alarm":
+                    self.event_comes(("arm", "heat", False))
+                case "cancel" | "step":
+                    self.operator_steers("cancel plan" if what == "cancel" else "cancel call")
+                case "stop":
+                    self.stop_or_resume(True)
+                case "look" | "glow":
+                    self.operator_submits(("arm.look" if what == "look" else "lamp.glow", {}))
+                case "near":
+                    self.state_changes(("base", 2 if self.values["base"] == 0 else 0, False))
+                case _:
+                    self._approve_all()
+                    self._end_calls(what)
+            self.pass_time(_TICK_S)
 
     def _end_calls(self, status):
         for call_id, call in list(self.oracle.calls.items()):

@@ -65,6 +65,9 @@ MUTATIONS = {
     "deciding/decider.py": {
         "reply's id": (" or flight.question_id != question_id", ""),
         "reply's age": ("if age > limit:", "if False:"),
+        "at rest: a limit too": ("if age > limit:", "if unrest:"),
+        "plan: the model waits": ("return has_plan or", "return"),
+        "a task's model waits": ("bool(self.task and self.task.open_intents)", "False"),
         "CRITICAL voids": ("if is_news and", "if False and"),
         "no starving": (" and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW", ""),
         "unshown events stay": ("decision, prompt.events,", "decision, situation.events,"),
@@ -91,10 +94,18 @@ MUTATIONS = {
         ),
     },
     "deciding/enactor.py": {
+        "plan: only success finishes": (' and result.status == "succeeded"', ""),
         "a request holds its body": ("if waiting and not", "if False and not"),
         "an alarm passes a request": (" and not self._reactions.answers_alarm(intent.id)", ""),
     },
     "deciding/flight.py": {
+        "at rest: the state": ("return self.stillness.change(present.state)", 'return ""'),
+        "at rest: no event": ("and event not in asked.events", "and False"),
+        "at rest: no call ended": ("if self.ended_on:", "if False:"),
+        "at rest: nothing runs": (
+            "if calls := (*asked.running, *present.running):",
+            "if calls := ():",
+        ),
         "reply's body": ("if body and not body.problem and", "if False and"),
         "a void call or cancel": ("concerned = commanded", "concerned = ()"),
         "other bodies go on": ("concerned = commanded", "concerned = self.ended_on"),
@@ -138,6 +149,59 @@ MUTATIONS = {
     },
     "deciding/goals.py": {
         "goal voids": ("self._decider.void_question_and_approvals(", "(lambda _: None)(")
+    },
+    "plans/run.py": {
+        "plan: no step after its end": ("None if self._halt else next(", "next("),
+        "plan: its result comes last": ("if due is not None or self._open:", "if due is not None:"),
+        "plan: a failure ends it": ('if _how_it_ended(outcome) == "succeeded":', "if True:"),
+        "plan: no step twice": (
+            '== "succeeded":\n                return',
+            '== "succeeded":\n                continue',
+        ),
+        "plan: branches join": ("walks = list(waits)", "walks = list(waits)[:1]"),
+        "plan: one step at a time": ("while self._has_proposed or ", "while "),
+        "plan: state settles": (" or self._is_behind(read):", ":"),
+        "plan: a wait waits": ("if answer is not True:", "if False:"),
+        "plan: a failure winds up": ("self._stage.wind_up(self, str(failure))", "pass"),
+        "plan: retries are counted": ("range(retries, -1, -1)", "range(2 * retries, -1, -1)"),
+    },
+    "plans/runner.py": {
+        "plan: steps pass the gate": (
+            "self._dispatcher.submit(intent, now)",
+            "self._dispatcher.submit(intent, now, approved=frozenset(['hook', 'operator']))",
+        ),
+        "plan: a stop or a goal ends it": ("self._halt(lambda _: True, why)", "pass"),
+        "plan: its body ends it": ("self._halt(lambda run: body in run.bodies, why)", "pass"),
+        "plan: an alarm ends it": ("lambda run: kind not in", "lambda run: False and kind not in"),
+        "plan: its own alarm does not": ("self._known_alarms[intent_id] = alarms", "pass"),
+        "plan: another call ends it": (
+            "if self._runs and isinstance(outcome, Result):",
+            "if False:",
+        ),
+        "plan: a look leaves a routine": (
+            "run.intent.is_plan or not (tool and tool.concurrent)",
+            "True",
+        ),
+        "plan: a cancelled step ends it": ("run.intent.id == step.plan_id", "False"),
+        "plan: no remedy after a stop": (
+            "if status := self._fatal_status(outcome):",
+            "if status := None:",
+        ),
+        "plan: its requests end with it": (
+            '   self._dispatcher.void_steps_of(run.intent.id, Rejection("stale", why))\n\n\n',
+            "   pass\n\n\n",
+        ),
+        "plan: one for each body": ("if bodies & run.bodies or", "if"),
+    },
+    "plans/admission.py": {
+        "plan: checked on paper": (
+            "return check_on_paper(",
+            "return (lambda p, *_, **__: CheckedPlan(p))(",
+        ),
+        "plan: a routine's calls are checked": (
+            "_check_routines(plan.steps, book, gate, facts)",
+            "pass",
+        ),
     },
     "gate/busy.py": {
         "one exclusive call": ("if needs_body else", "if False else"),

@@ -6,6 +6,7 @@ from plexa_ros.core import effects
 from plexa_ros.core.intents import Result
 from test.core.machine.pending import urgent
 from test.core.machine.questions import Questions
+from test.core.machine.runs import Runs, bodies_of, commands_of
 from test.core.machine.truth import REACHED, Command, SentCall, Truth
 
 _APPROVAL_TIMEOUT_S = {"hook": 3, "operator": 2}
@@ -19,6 +20,8 @@ class Proposal:
     command: Command
     origin: str
     grants: list = field(default_factory=list)  # (approver, the exact command that it approved)
+    plan: tuple = ()
+    finishes: bool = False
 
 
 @dataclass
@@ -33,8 +36,11 @@ class Oracle(Truth):
     def __init__(self, has_hook, has_model):
         super().__init__(has_hook)
         self.questions = Questions(self, has_model)
+        self.runs = Runs(self)
+        self.state_went_back_at = -1  # an older measurement came after a newer one
+        self.alarms_seen = {}  # by each decision
         self.proposal = None
-        self.at_once = None  # (decision, command, origin) from memory or an instant brain
+        self.at_once = None  # (decision, proposal, origin) from memory or an instant brain
         self.waiting = {}
         self.standing_goal = self.goal
         self.ruled = {}  # the last verdict of each intent
@@ -48,10 +54,19 @@ class Oracle(Truth):
     def void_all(self):
         self.questions.void()
         self._void_approvals(list(self.waiting))
+        self.runs.end("a stop or a new goal")
+        self.runs.may_finish = False
 
     def body_changed(self, body):
         self.questions.body_changed(body)
         self._void_approvals(self._waiting_for(body))
+        self.runs.end("its body", lambda run: body in run.bodies)
+
+    def plans_cancelled(self, is_concerned):
+        self.body_stops |= self.runs.end("a cancel", is_concerned)
+
+    def is_busy(self):
+        return bool(self.runs.open) or any(call.holds_body for call in self.calls.values())
 
     def free(self, body):
         for call in self.calls.values():
@@ -62,11 +77,16 @@ class Oracle(Truth):
         return [proposal.command for proposal in waiting if proposal.origin != "operator"]
 
     def under_way(self, body):
-        return self.running_on(body) + self.requests_of_the_brain(body)
+        running = self.running_on(body)
+        if body == "routine":
+            running = [run.command for run in self.runs.open.values()]
+            running += [call.command for call in self.calls.values() if not call.result]
+        return running + self.requests_of_the_brain(body)
 
     def brain_can_only_wait(self):
         running = [i for i, call in self.calls.items() if not call.result]
-        return self.task and not self._steps.isdisjoint([*running, *self.waiting])
+        has_plan = any(run.origin != "operator" for run in self.runs.open.values())
+        return has_plan or (self.task and not self._steps.isdisjoint([*running, *self.waiting]))
 
     def forget(self, body):
         self.free(body)
@@ -80,9 +100,11 @@ class Oracle(Truth):
         self.questions.task_bodies.clear()
         self.void_all()
 
-    def replied(self, question_id, decision, command):
-        if self.questions.replied(question_id, decision):
-            self.proposal = command and Proposal(command, "model")
+    def replied(self, question_id, decision, proposal, was_called_late):
+        commands = proposal and (commands_of(proposal.plan) or [proposal.command])
+        commanded = bodies_of(commands) if commands else {decision and decision.target_body}
+        if self.questions.replied(question_id, decision, commanded, was_called_late):
+            self._decided(decision, proposal)
 
     def answered(self, intent_id, approver, command):
         """`command` is what is approved; None denies."""
@@ -101,19 +123,27 @@ class Oracle(Truth):
 
     def judge(self, batch):
         step = 0
+        self.runs.note_state()
         for effect in batch:
             match effect:
-                case effects.Dispatch():
+                case effects.Dispatch(intent):
+                    self._note_step(intent)
                     self._dispatched(effect)
                 case effects.Ruled(ruling):
+                    self._note_step(ruling.intent)
                     self._ruled(ruling)
+                case Result(intent) if intent.target_body in ("", "routine"):
+                    self.runs.ended(effect)
+                    self.runs.step_ended(intent, effect.status)
+                    if intent.target_body:
+                        self._call_ended(intent.target_body)
                 case Result():
                     self._ended(effect)
                 case effects.StopCall(body, ""):
                     self._body_stopped(body)
                 case effects.StopCall(body, call_id):
                     assert self.calls[call_id].command.body == body, "a stop is misdirected"
-                    self.calls[call_id].was_told_to_stop = True
+                    self._call_stopped(call_id)
                 case effects.AskHooks(ticket):
                     self._ticket = ticket
                 case effects.AskBrain(question_id, question):
@@ -133,6 +163,8 @@ class Oracle(Truth):
         self.proposal = None
         assert not self.task or step <= len(self._steps), "a void reply took a step of the task"
         self.questions.check_after_batch()
+        self.runs.note_state()
+        assert not any(map(self.runs.has_dropped, self.waiting)), "a request outlives its plan"
         for call in self.calls.values():
             if call.command.body != "lamp" and not call.was_told_to_stop:
                 assert call.result != "unknown", "a lost call was not told to stop"
@@ -151,17 +183,44 @@ class Oracle(Truth):
 
     def check_worked(self, intent_id):
         call = self.calls.get(intent_id)
-        succeeded = call and call.result == "succeeded" and intent_id not in self.edited
+        result = call.result if call else self.runs.results.get(intent_id)
+        succeeded = result == "succeeded" and intent_id not in self.edited
         assert succeeded or self.ruled[intent_id] == "wait", "memory keeps what did not work"
 
     def check_all_ended(self):
         assert all(call.result for call in self.calls.values()), "a call has no result"
+        assert not self.runs.open, "a plan has no result"
         assert "awaiting_approval" not in self.ruled.values(), "an intent has no final verdict"
 
     def _void_approvals(self, intent_ids):
         for intent_id in intent_ids:
             del self.waiting[intent_id]
             REACHED["approval voided"] += 1
+
+    def _note_step(self, intent):
+        if self.runs.is_new_step(intent.id):
+            is_excused = self.now - self.state_went_back_at < 1 or not self.questions.state_lags()
+            assert is_excused, "a step is gated on state from before the last one"
+            command = Command(intent.target_body, intent.tool, intent.parameters)
+            self.proposal = Proposal(command, self.runs.step_proposed(intent))
+
+    def _began(self, intent):
+        if intent.target_body:
+            proposal, command = self._entitled(intent)
+            assert not self.has_hook or ("hook", command) in proposal.grants, "no hook was asked"
+        else:
+            proposal = self.proposal
+            assert proposal and proposal.plan, "a plan is void, or was never proposed"
+            proposal.finishes &= self.task is not None
+        self.runs.began(intent, proposal, self.alarms_seen.get(intent.id, set()))
+        self.proposal = None
+
+    def _call_stopped(self, call_id):
+        call = self.calls[call_id]
+        if not (call.was_told_to_stop or call.result):
+            for run in self.runs.family(call_id):
+                run.may_end |= not self.may_go_on(call.command)
+        call.was_told_to_stop = True
 
     def _entitled(self, intent):
         proposal, command = (
@@ -170,7 +229,9 @@ class Oracle(Truth):
         )
         assert proposal, f"{command} is void, stale, denied or was never proposed"
         assert command == proposal.command, f"{command} is not what was proposed or approved"
-        is_new_and_automatic = proposal.origin != "operator" and not proposal.grants
+        is_new_and_automatic = proposal.origin != "operator" and not (
+            proposal.grants or intent.plan_id
+        )
         if is_new_and_automatic and self.requests_of_the_brain(command.body):
             assert self.questions.answers_alarm(intent.id), "the brain overtakes its own request"
             REACHED["alarm overtakes a request"] += 1
@@ -197,15 +258,21 @@ class Oracle(Truth):
         self._check_alarm_is_not_held(ruling)
         self.questions.ruled(ruling)
         self._count_step(ruling)
+        if verdict == "dispatched" and intent.target_body in ("", "routine"):
+            self._began(intent)
+            return
         assert (verdict == "dispatched") == (intent.id in self.calls), "the verdict is untrue"
         if verdict == "awaiting_approval":
             self._held(intent)
         elif verdict == "rejected":
             REACHED[f"rejected: {ruling.reason}"] += 1
             if waiting := self.waiting.pop(intent.id, None):
-                assert self.now >= waiting.expires_at, "an approval was dropped for no reason"
+                run = self.runs.open.get(intent.plan_id)
+                has_cause = self.runs.has_dropped(intent.id) or (run and run.may_end)
+                assert has_cause or self.now >= waiting.expires_at, "an approval is dropped"
             elif self.proposal and intent.name == self.proposal.command.name:
                 self._refused(self.proposal, ruling)
+            self.runs.step_ended(intent, ruling.reason)
 
     def _check_alarm_is_not_held(self, ruling):
         intent = ruling.intent
@@ -218,7 +285,9 @@ class Oracle(Truth):
     def _refused(self, proposal, ruling):
         """A gate that refuses everything would be safe too, so a refusal needs a cause."""
         command = proposal.command
-        if why := self.objection(command):
+        if command.body == "routine":
+            REACHED[f"routine refused: {ruling.reason}"] += 1
+        elif why := self.objection(command):
             REACHED[f"forbidden: {why}"] += 1
             REACHED["forbidden after its approval"] += bool(proposal.grants)
         elif proposal.origin == "operator":
@@ -244,22 +313,39 @@ class Oracle(Truth):
         is_quick = status == "succeeded" and "running" not in call.reported
         if is_quick and call.command.name == "base.drive" and not self.is_stopped:
             self.lasting_drive = call.command
-        body = call.command.body
+        self.runs.step_ended(result.intent, status)
+        self.runs.call_ended(result.intent)
+        self._call_ended(call.command.body)
+
+    def _call_ended(self, body):
         self.questions.call_ended(body)
         for intent_id in self._waiting_for(body):
             if self.waiting[intent_id].proposal.origin != "operator":
                 self._void_approvals([intent_id])
-                self.questions.owes_decision = True
+                self.questions.owes_decision |= "." not in intent_id
                 REACHED["approval voided by the end of a call"] += 1
 
     def _decided_at_once(self, intent_id, situation):
-        (decision, command, origin), pending = self.at_once, self.questions.pending
+        if self.at_once is None:
+            assert self.runs.may_finish, "a task is finished by a plan that has not done it"
+            self.questions.started(situation, is_planned=True)
+            self.questions.has_decided, self.runs.may_finish = True, False
+            REACHED["plan finishes its task"] += 1
+            return
+        (decision, proposal, origin), pending = self.at_once, self.questions.pending
+        self.at_once, command = None, proposal and proposal.command
         self.questions.started(situation)
+        self.alarms_seen[intent_id] = self.questions.alarms_among(urgent(situation.events))
         if origin == "rules":
             pending.rules_decided(intent_id, command, urgent(situation.events))
         else:
             pending.model_decided(intent_id, decision, urgent(situation.events))
-        self.proposal = command and Proposal(command, origin)
+        self._decided(decision, proposal)
+
+    def _decided(self, decision, proposal):
+        self.proposal, self.runs.may_finish = proposal, False
+        if decision.action == "cancel":
+            self.plans_cancelled(lambda run: decision.target_body in run.bodies)
 
     def _body_stopped(self, body):
         """After a restart in a call, or when a `during` rule fails after a call that was quick."""
@@ -270,6 +356,11 @@ class Oracle(Truth):
         REACHED["stop of a whole body"] += 1
         REACHED["stop of a whole body is repeated"] += body in self.stop_sent_at
         self.stop_sent_at[body] = self.now
+        if body == "base" and not self.sensed("base") > 0.5:
+            for run in self.runs.end_candidates(body):
+                run.may_end = True
+            if self.lasting_drive:
+                self.runs.end("a `during` rule", lambda run: body in run.bodies)
         if body == "base" and self.lasting_drive:
             self.lasting_drive = None
             REACHED["stop after a call that ended at once"] += 1
@@ -283,5 +374,5 @@ class Oracle(Truth):
             self._steps.discard(intent.id)
         elif intent.source != "operator" and ruling.verdict not in ("wait", "cancelling"):
             self._steps.add(intent.id)
-            if not ruling.reason:
+            if intent.target_body and not ruling.reason:
                 self.questions.task_bodies.add(intent.target_body)

@@ -56,7 +56,7 @@ class Pending:
         target = decision.target_body
         source = target if target in bodies else target and bodies and bodies[0]
         stay = {kind: "" for kind in shown if source and kind[0] != source}
-        if decision.action != "call":
+        if decision.action not in ("call", "plan"):
             for kind in shown.keys() & self._kept.keys():
                 if self._truth.under_way(self._kept[kind].waits_for):
                     stay[kind] = self._kept[kind].waits_for

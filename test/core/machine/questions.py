@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, field
 
 from test.core.machine.pending import Pending, urgent
+from test.core.machine.scene import FIELDS
 from test.core.machine.truth import REACHED
 
-_MAX_AGE_S = 2
+_MAX_AGE_S, _MAX_AGE_AT_REST_S = 2, 3
 _SETTLE_S = 0.5
 
 
@@ -19,6 +20,8 @@ class Asked:
     pending_kinds: set
     bodies: set
     running: list
+    sensed: dict  # what the prompt showed
+    has_unrest: bool
     is_void: bool = False
     replaced_bodies: set = field(default_factory=set)
     ended_on: set = field(default_factory=set)
@@ -61,6 +64,8 @@ class Questions:
 
     def event(self, kind, mark, priority):
         self.pending.counts[kind] += priority != "LOW"
+        if self.asked:
+            self.asked.has_unrest |= priority != "LOW"
         if priority != "CRITICAL":
             return
         self._critical_kinds.add(kind)
@@ -73,20 +78,25 @@ class Questions:
         elif is_news:
             REACHED["question spared a third voiding"] += 1
 
+    def alarms_among(self, kinds):
+        return self._critical_kinds.intersection(kinds)
+
     def answers_alarm(self, intent_id):
         return bool(self._critical_kinds & self.pending.answered_by(intent_id))
 
-    def started(self, situation):
-        """By the model, memory or the rules."""
+    def started(self, situation, is_planned=False):
+        """By the model, memory or the rules, or by a plan that has said how its task ends."""
         assert not self._truth.is_stopped, "the brain is asked during a stop"
         assert not self.is_open, "two questions at once"
         has_waited = self._truth.now - self._postponed_at >= _SETTLE_S
         is_excused = has_waited or self._was_alarmed or +self.pending.counts
-        assert is_excused or not self._state_lags(), "a decision on state from before a call's end"
+        assert is_excused or not self.state_lags(), "a decision on state from before a call's end"
         self._postponed_at, self._was_alarmed = math.inf, False
         self.pending.expire()
         self.pending.check(situation.events)
-        assert self._is_wanted(), "a model or its memory is asked with nothing to decide"
+        assert is_planned or self._is_wanted(), (
+            "a model or its memory is asked with nothing to decide"
+        )
         REACHED["decision with no goal"] += self._has_model and not self._truth.goal
 
     def ask(self, question_id, question):
@@ -103,7 +113,10 @@ class Questions:
         bodies = {name for name, node in truth.nodes.items() if node.is_available}
         running = [call for call in truth.calls.values() if call.holds_body]
         dropped = urgent(prompt.events_dropped)
-        self.asked = Asked(question_id, truth.now, shown, dropped, kinds, bodies, running)
+        sensed = {body: truth.sensed(body) for body in FIELDS if f"{FIELDS[body]}=" in prompt.user}
+        self.asked = Asked(
+            question_id, truth.now, shown, dropped, kinds, bodies, running, sensed, truth.is_busy()
+        )
         REACHED["question with a CRITICAL event"] += bool(critical)
         REACHED["question that cannot show them all"] += not critical <= shown.keys()
 
@@ -118,17 +131,21 @@ class Questions:
             self.owes_decision = True
             REACHED["question given up as no body is left"] += 1
 
-    def replied(self, question_id, decision):
+    def replied(self, question_id, decision, commanded, was_called_late):
         """Whether it counts. `decision` is None for an error or prose."""
         asked = self.asked
         if not self.is_open or asked.id != question_id:
             REACHED["reply to a void question"] += 1
             return False
         self.asked, self._overtaken = None, 0
-        is_late = self._truth.now - asked.at > _MAX_AGE_S
         if decision is None:
             return False
-        why = "too old" if is_late else self._misfit(asked, decision)
+        age = self._truth.now - asked.at
+        # The reactor may see more changes than are worked out here, but never fewer.
+        is_late = age > _MAX_AGE_S and (was_called_late or self._has_changed(asked))
+        is_late |= age > _MAX_AGE_AT_REST_S
+        why = "too old" if is_late else self._misfit(asked, decision, commanded)
+        REACHED["late reply at rest"] += age > _MAX_AGE_S and not why
         self._reply = (asked, decision, bool(why))
         if why:
             self._misfits += 1
@@ -145,6 +162,7 @@ class Questions:
         (asked, decision, is_void), self._reply = self._reply, None
         assert question_id == asked.id, "an answer is filed under another question"
         self._verdicts_owed[intent_id] = is_void
+        self._truth.alarms_seen[intent_id] = self.alarms_among(asked.pending_kinds)
         if not is_void and decision.tool != "look_up":
             self.pending.drop(asked.dropped)
             self.pending.model_decided(intent_id, decision, asked.shown)
@@ -170,7 +188,7 @@ class Questions:
         has_body = any(node.is_available for node in truth.nodes.values())
         if not has_body or self.has_decided or self.is_open or truth.is_stopped:
             return
-        if self._state_lags() or truth.now == self._last_postponed_at:
+        if self.state_lags() or truth.now == self._last_postponed_at:
             self._postponed_at = min(self._postponed_at, truth.now)
             self._last_postponed_at = truth.now
             REACHED["decision waits for newer state"] += 1
@@ -179,7 +197,7 @@ class Questions:
             assert not self._is_wanted(), "a decision is due, and none starts"
             REACHED["nothing to decide"] += 1
 
-    def _state_lags(self):
+    def state_lags(self):
         truth = self._truth
         for body, ended_at in self._ended_at.items():
             value, at = truth.measurements.get(body, (None, 0))
@@ -193,12 +211,17 @@ class Questions:
             return True
         return self._truth.goal and not self._truth.brain_can_only_wait()
 
-    def _misfit(self, asked, decision):
-        body = decision.target_body
-        node = self._truth.nodes.get(body)
-        if node and node.is_available and body in asked.replaced_bodies:
-            return "its body was replaced"
-        concerned = {body}
+    def _has_changed(self, asked):
+        truth = self._truth
+        has_moved = any(str(truth.sensed(body)) != str(was) for body, was in asked.sensed.items())
+        has_news = asked.has_unrest or asked.ended_on or asked.replaced_bodies
+        return bool(has_moved or has_news or truth.is_busy())
+
+    def _misfit(self, asked, decision, concerned):
+        for body in concerned & asked.replaced_bodies:
+            node = self._truth.nodes.get(body)
+            if node and node.is_available:
+                return "its body was replaced"
         if decision.action in ("finish", "give_up") and self._truth.task:
             concerned = self.task_bodies or {"arm", "base", "lamp"}
         if concerned & asked.ended_on:

@@ -3,6 +3,7 @@
 import json
 
 from plexa_ros.core.settings import Settings, checked
+from plexa_ros.spacefile.routines import with_routines
 
 
 def _takes(name, low, high, kind="number", **more):
@@ -30,13 +31,22 @@ SETTINGS = checked(
         "brain_interval_ms": 125,
         "wake_gap_ms": 0,
         "max_decision_age_s": 2,
+        "max_decision_age_at_rest_s": 3,
         "token_budget": 900,
         "state_max_age_s": 1,
         "field_max_age_s": {"base.front_m": 0.5},
         "call_timeout_s": 2,
         "long_call_timeout_s": 4,
         "task_timeout_s": 6,
-        "allowed_tools": ["arm.move", "arm.grip", "arm.home", "arm.look", "base.*", "lamp.*"],
+        "allowed_tools": [
+            "arm.move",
+            "arm.grip",
+            "arm.home",
+            "arm.look",
+            "base.*",
+            "lamp.*",
+            "routine.*",
+        ],
         "safety": [
             {"tool": "base.drive", "require": "args.speed <= 0.8"},
             {"tool": "base.drive", "require": "state.base.front_m > 0.5", "during": True},
@@ -52,6 +62,36 @@ SETTINGS = checked(
             {"tool": "arm.move", "when": "state.arm.load > 5", "timeout_s": 2},
             {"tool": "base.drive", "when": "args.speed > 0.5", "timeout_s": 2},
         ],
+    },
+)
+SETTINGS = with_routines(
+    SETTINGS,
+    {
+        "signal": {
+            "steps": {
+                "together": [[{"tool": "base.horn"}], [{"tool": "arm.look"}, {"tool": "lamp.glow"}]]
+            }
+        },
+        "sweep": {
+            "parameters": {"x": {"type": "number"}},
+            "steps": [
+                {"repeat": {"tool": "arm.move", "parameters": {"x": "$x"}}, "times": 2},
+                {"wait_until": "state.base.front_m > 0.5", "timeout_s": 1},
+                {"tool": "lamp.glow"},
+            ],
+        },
+        "hold": {
+            "steps": [
+                {
+                    "tool": "arm.grip",
+                    "parameters": {"force": 7},
+                    "retries": 1,
+                    "retry_after_s": 0.125,
+                },
+                {"tool": "routine.signal"},
+            ],
+            "on_failure": {"tool": "arm.move", "parameters": {"x": 0}},
+        },
     },
 )
 
@@ -90,5 +130,21 @@ BAD_CALLS = [
     ("ghost.move", {"x": 0}),
 ]
 CALLS = 3 * PLAIN_CALLS + 4 * CALLS_TO_APPROVE + BAD_CALLS
+ROUTINES = [("routine.signal", {}), ("routine.hold", {})]
+ROUTINES += [("routine.sweep", {"x": x}) for x in (0.5, -0.5, 999)]
+_MOVE, _BACK, _GRIP, _LOOK, _DRIVE, _, _HORN, _GLOW = PLAIN_CALLS
+# A list among a plan's steps holds branches that run together.
+PLANS = [
+    (_MOVE, _GRIP, _MOVE),
+    (_GLOW, _BACK),
+    (_DRIVE, _MOVE),
+    (_MOVE, CALLS_TO_APPROVE[0], _GLOW),
+    ([(_MOVE, _BACK), (_DRIVE,), (_GLOW, _GLOW)], _LOOK),
+    ([(CALLS_TO_APPROVE[1],), (_GLOW, _HORN)], _MOVE),
+    ([(BAD_CALLS[6],), (_GLOW,)],),
+    (_GLOW, ROUTINES[1]),
+    ([(ROUTINES[2],), (_DRIVE,)], _GLOW),
+    (_MOVE, BAD_CALLS[10]),
+]
 # For whichever parameter the call has: harmless, needing approval, against a rule, out of range.
 EDITS = {"x": (0, -0.5, 0.25, 999), "force": (1, 8, 6, 10), "speed": (0.125, 0.625, 1, -1)}

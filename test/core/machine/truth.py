@@ -14,7 +14,7 @@ _TOOLS = {
     "base": {"drive": ("speed", 0, 1), "horn": _NO_PARAMETER},
     "lamp": {"glow": _NO_PARAMETER, "blink": _NO_PARAMETER},
 }
-_CONCURRENT = ("arm.look", "base.horn")
+CONCURRENT = ("arm.look", "base.horn")
 _MAX_AGE_S = {"arm": 1, "base": 0.5}
 
 
@@ -94,6 +94,14 @@ class Truth:
             return "rate"
         return "busy" if self._is_busy(command) else ""
 
+    def could_pass(self, command):
+        """In some state."""
+        node = self.nodes.get(command.body)
+        tools = _TOOLS[node.tools] if node and node.is_available else {}
+        is_allowed = command.name not in ("arm.selftest", "lamp.blink")
+        fits = command.tool in tools and _fits(tools[command.tool], command.parameters)
+        return is_allowed and fits and command.parameters.get("speed", 0) <= 0.8
+
     def approvers(self, command):
         arguments = command.parameters
         needs_operator = (
@@ -125,7 +133,7 @@ class Truth:
         held = [c for c in self.calls.values() if c.holds_body and c.command.body == command.body]
         return len(held) >= 16 or any(
             call.result == "unknown"
-            or (command.name not in _CONCURRENT and call.command.name not in _CONCURRENT)
+            or (command.name not in CONCURRENT and call.command.name not in CONCURRENT)
             for call in held
         )
 

@@ -176,6 +176,7 @@ def test_each_step_has_its_own_approval_which_ends_with_the_plan():
 
     assert rig.called() == ["arm.pick"]
     assert not rig.reactor.view.approvals
+    assert rig.plan_results()[0].message.endswith("not run: arm.drop()")
 
 
 @pytest.mark.parametrize(("tool", "waits"), [("arm.drop", True), ("crane.drop", False)])
@@ -213,6 +214,32 @@ def test_only_an_urgent_event_wakes_the_model_while_its_work_runs(decision):
     rig.alarm(priority=Priority.HIGH)
     rig.wait(2)
     assert len(rig.all(AskBrain)) == 2
+
+
+def test_short_steps_keep_no_urgent_event_waiting():
+    rig = PlanRig()
+    rig.plan(*10 * [PICK])
+    rig.alarm(priority=Priority.HIGH)
+    for _ in range(3):
+        rig.wait(1)
+        rig.end("arm")
+
+    assert len(rig.all(AskBrain)) == 2
+
+
+def test_a_branch_that_is_refused_keeps_the_others_from_starting():
+    rig = PlanRig(safety=[{"tool": "arm.pick", "require": "state.arm.is_ready"}])
+    rig.plan(Together(((PICK,), (LIFT,))))
+
+    assert not rig.called()
+
+
+def test_branches_that_need_one_body_are_sent_back():
+    rig = PlanRig()
+    rig.plan(Together(((LIFT, PICK), (DROP,))))
+
+    assert "two branches of `together` need arm" in rig.all(Ruled)[0].ruling.detail
+    assert not rig.called()
 
 
 def test_a_dry_run_starts_no_step():
