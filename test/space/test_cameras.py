@@ -1,14 +1,17 @@
 """From a driver's topic, through a YAML body and the Space, to the model's server."""
 
 import json
+import sys
 
 from sensor_msgs.msg import CompressedImage
 
 from plexa_ros.ros import names
+from plexa_ros.spacefile import load_space_file
 from plexa_ros.srv import GetPicture
 from test.support.camera import BLUE, RED, CameraDriver, colour_of, opened
+from test.support.docs import save_example
 from test.support.model_server import ModelServer, call
-from test.support.space_files import asking
+from test.support.space_files import IDLE, asking
 from test.support.waiting import wait_until
 
 EYE = """
@@ -55,3 +58,14 @@ def test_an_always_camera_goes_with_each_prompt_until_it_is_stale(probe, start_s
         driver.colour = None
         wait_until(lambda: "the camera is stale" in model.prompts[-1])
         assert last_seen() == []
+
+
+def test_the_manuals_examples_work(start_space, spawn, tmp_path):
+    file = load_space_file(save_example("docs/cameras.md", "seeing.yaml", tmp_path))
+    assert list(file.bodies["robot"].cameras) == ["front", "wrist"]
+    spawn(sys.executable, save_example("docs/cameras.md", "doorbell.py", tmp_path))
+    space = start_space(IDLE, bodies=["doorbell"])
+
+    look = space.result(call_id=space.submit("doorbell.look").id)
+    jpeg = bytes(space.probe.call(GetPicture, names.GET_PICTURE, call_id=look.call_id).jpeg)
+    assert (colour_of(jpeg), opened(jpeg).size) == (RED, (320, 240))

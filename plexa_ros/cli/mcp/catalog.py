@@ -5,6 +5,8 @@ from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
 
+from plexa_ros.core.plans.routines import ROUTINE
+
 # Model providers take 64 letters, digits, "_" and "-", and clients add a prefix such as
 # "mcp__plexa__".
 _MAX_NAME_CHARS = 52
@@ -47,7 +49,7 @@ class AgentCatalog:
             for tool, offer in about["tools"].items():
                 name = tool_name(body, tool)
                 self._targets[name] = (body, tool)
-                if offer.get("cameras") or body == "routine":
+                if offer.get("cameras") or body == ROUTINE:
                     self.may_take_pictures.add((body, tool))
                 self.tools.append(
                     Tool(

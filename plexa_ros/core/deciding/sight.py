@@ -112,7 +112,7 @@ class Sight:
             self._follow(outcome, camera, now)
             return intent.source in _NOT_THE_BRAINS and not intent.plan_id
         step = outcome.status if isinstance(outcome, Result) else outcome.verdict
-        is_call = intent.target_body not in ("", "routine")  # those have steps of their own
+        is_call = intent.target_body in self._world.bodies  # a plan or a routine has its steps
         if step in ("wait", "finished", "gave_up") and not intent.tool:
             self._forget(self._asked_at)  # the brain has dealt with what it saw
         elif is_call and (step == "dispatched" or isinstance(outcome, Result)):

@@ -13,6 +13,7 @@ from plexa_ros.core.intents import Decision, Result
 from plexa_ros.core.plans.steps import CallStep, Plan
 from plexa_ros.core.world import KnownBody
 from test.core.deciding.test_deciding import PICK, Rig
+from test.core.plans.test_routines import RoutineRig
 
 LOOK, WAIT = Decision("call", "eye", "look"), Decision("wait")
 
@@ -23,6 +24,13 @@ def jpeg(colour, size=(64, 48)):
 
 
 RED, BLUE = jpeg("red"), jpeg("blue")
+
+
+def report_look(rig, picture, status="succeeded", message=""):
+    *_, look = (call.intent for call in rig.all(Dispatch) if call.intent.tool == "look")
+    result = json.dumps({"jpeg": b64encode(picture).decode()})
+    rig.reactor.call_reported(look.id, "eye", status, result, message, rig.now)
+    rig.wait(0.01)
 
 
 class SeeingRig(Rig):
@@ -47,9 +55,7 @@ class SeeingRig(Rig):
         return [call.intent for call in self.all(Dispatch) if call.intent.tool == "look"]
 
     def answer_look(self, picture=RED, status="succeeded", message=""):
-        result = json.dumps({"jpeg": b64encode(picture).decode()})
-        self.reactor.call_reported(self.looks[-1].id, "eye", status, result, message, self.now)
-        self.wait(0.01)
+        report_look(self, picture, status, message)
 
     def submit(self, body, tool):
         ruling = self.reactor.submit("operator", body, tool, "", "", self.now)
@@ -191,6 +197,20 @@ def test_a_plan_that_looks_cannot_finish_before_the_brain_has_seen_the_picture()
     rig.answer_look()
 
     assert (rig.seen, rig.all(TaskEnded)) == ([RED], [])
+
+
+def test_the_end_of_a_routine_does_not_discard_the_picture_of_its_last_step():
+    rig = RoutineRig("{steps: [{tool: arm.pick}, {tool: eye.look}]}")
+    tools = json.dumps({"look": {"cameras": {"front": {}}}})
+    rig.reactor.body_found("eye", KnownBody("1", "", tools, True), 0)
+    rig.reactor.start_task("task", "Check the stove.", (0, 0), "", 0)
+    rig.wait()
+    rig.reply(Decision("call", "routine", "job"))
+    rig.end("arm")
+    report_look(rig, RED)
+
+    assert rig.ending() == ("succeeded", "")
+    assert [each.jpeg for each in rig.all(AskBrain)[-1].question.prompt.pictures] == [RED]
 
 
 def test_a_rule_that_fails_after_a_look_stops_no_body():
