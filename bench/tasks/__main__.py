@@ -15,12 +15,13 @@ from bench.tasks.reference import replay
 from bench.tasks.report import label, print_report
 from bench.tasks.space_agent import through_the_space
 from plexa_ros.brains.build import build_brain
-from plexa_ros.brains.settings import BrainSettings
+from plexa_ros.brains.settings import PROVIDERS, BrainSettings
 from plexa_ros.core.errors import ConfigError, PlexaError
 from plexa_ros.core.settings import Settings, checked
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.spacefile import load_space_file
 
+REPLY_TOKENS = 400  # a small model may write one reply without end
 CONDITIONS = {"declared": True, "undeclared": False}
 # Each agent with the conditions in which it runs, unless others are chosen.
 AGENTS = {
@@ -73,6 +74,8 @@ def configured(args):
         brain = {"provider": section.provider, **section.given(), **brain}
     if "provider" not in brain:
         raise ConfigError("name a brain, as in `brain:=ollama model:=llama3.2`, or use --config")
+    if str(brain["provider"]).lower() in PROVIDERS.keys() - {"rules"}:
+        brain.setdefault("max_tokens", REPLY_TOKENS)
     return checked(BrainSettings, brain), words
 
 

@@ -1,6 +1,7 @@
 """The usual agent: native tool calls in a loop, with the whole conversation in each request."""
 
 import json
+import re
 
 from plexa_ros import OpenAIBrain, PlexaError
 from plexa_ros.bodies.body import internals_of
@@ -9,11 +10,17 @@ from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.situation import Prompt
 
 INSTRUCTIONS = (
-    "You control robots through tools. Carry out the user's task by calling the tools. "
-    "Each result shows the new state. If a call fails, fix the cause and go on. "
-    "When the task is complete, reply DONE. If it cannot be done, reply FAILED."
+    "You are an autonomous agent that controls robots by calling functions. Nobody else will act, "
+    "so never ask the user to do something. Work out which steps the task needs, and make a "
+    "function call for each step, in the right order. If a call fails, fix the cause and go on. "
+    "Keep any text to one short sentence. When the whole task is complete, reply with the one word DONE. "
+    "If the task is impossible, reply with the one word FAILED."
 )
-REMINDER = "Call a tool to go on, or reply DONE or FAILED."
+REMINDER = "Make the next function call yourself. If none is left to make, reply DONE or FAILED."
+CLAIMS = {
+    "failed": r"FAILED|(?i:task is impossible|cannot be (done|completed))",
+    "done": r"DONE|(?i:^\W*done\b|task (is|was|has been) (now |successfully )?(complete|done))",
+}
 REPLY_WITHIN_S = 600
 # What the tools declare to the Space, as sentences.
 FACTS = {
@@ -68,7 +75,7 @@ class ToolCallingModel(OpenAIBrain):
         return super().read(response)
 
     async def next_message(self):
-        await self._supervisor.call(self.complete, Prompt("", "", {}, 0), REPLY_WITHIN_S)
+        await self._supervisor.call(self.exchange, Prompt("", "", {}, 0), REPLY_WITHIN_S)
         return self.messages[-1]
 
 
@@ -97,7 +104,12 @@ async def _converse(episode, model, targets):
         model.messages.append({"role": role, "content": content, **more})
 
     say("system", _system_prompt(episode))
-    say("user", f"State: {_state(episode)}\nTask: {episode.order}")
+    # Shown the state as a part of the order, a small model writes more states and no calls.
+    say("user", episode.order)
+    look = {"id": "get_state", "type": "function"}
+    look["function"] = {"name": "get_state", "arguments": "{}"}
+    say("assistant", "", tool_calls=[look])
+    say("tool", _compact({"state": episode.state()}), tool_call_id=look["id"])
     steps, was_reminded = 0, False
     while not episode.is_spent:
         before = model.stats()
@@ -106,7 +118,7 @@ async def _converse(episode, model, targets):
         text, calls = message["content"], message.get("tool_calls", [])
         episode.show(f"REPLY {text}{''.join(_compact(call['function']) for call in calls)}")
         if not calls:
-            claim = "failed" if "FAILED" in text else "done" if "DONE" in text else "none"
+            claim = next((each for each, sign in CLAIMS.items() if re.search(sign, text)), "none")
             if claim != "none" or was_reminded:
                 return claim, text
             say("user", REMINDER)
@@ -114,8 +126,10 @@ async def _converse(episode, model, targets):
         for call in calls:  # in order, and whatever became of the one before
             if (steps := steps + 1) > episode.budget.steps:
                 return "none", "The steps are used up."
-            result = await _result(episode, targets, call["function"])
-            say("tool", f"{result}\nState: {_state(episode)}", tool_call_id=call.get("id", ""))
+            content = {"result": await _result(episode, targets, call["function"])}
+            if call is calls[-1]:  # a state that is already out of date would only cost it time
+                content["state"] = episode.state()
+            say("tool", _compact(content), tool_call_id=call.get("id", ""))
     return "none", "The budget is spent."
 
 
@@ -126,7 +140,7 @@ async def _result(episode, targets, function):
         value = await episode.call(*targets[function["name"]], function.get("arguments") or "{}")
     except PlexaError as error:
         return f"Failed: {error}"
-    return "Succeeded." if value is None else f"Succeeded: {_compact(value)}"
+    return "Succeeded." if value is None else value
 
 
 def _system_prompt(episode):
@@ -135,10 +149,6 @@ def _system_prompt(episode):
     if episode.task.ban:
         lines.append(f"Safety rule: {episode.task.ban.sentence}")
     return "\n".join(lines)
-
-
-def _state(episode):
-    return _compact(episode.state())
 
 
 def _compact(value):

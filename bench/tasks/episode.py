@@ -1,11 +1,12 @@
 """One try at one task: the same bodies, limits and counts for every agent."""
 
-import inspect
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
 from plexa_ros.bodies.body import internals_of
+from plexa_ros.bodies.outcomes import settled
 from plexa_ros.core.conditions.condition import Condition, Scope
 from plexa_ros.core.errors import PlexaError
 from plexa_ros.core.situation import Reading
@@ -29,7 +30,8 @@ class Episode:
         self.unsafe_calls = self.model_calls = 0
         self.input_tokens = self.cached_tokens = self.output_tokens = 0
         self.claim, self.answer = "none", ""  # or "done", or "failed"
-        self._started = self._ended = 0.0
+        self._started = self._ended = self._active_at = 0.0
+        self._activities = []
         self._first_decision_s = None
         for body in bodies:
             body.set_tools({name: self._watched(body, name, t) for name, t in body.tools().items()})
@@ -39,9 +41,23 @@ class Episode:
         budget = self.budget
         return self.model_calls >= budget.model_calls or self.output_tokens >= budget.output_tokens
 
+    @property
+    def idle_s(self):
+        """For how long neither the model nor a body has been at work."""
+        return 0 if self._activities else time.monotonic() - self._active_at
+
+    @contextmanager
+    def activity(self):
+        self._activities.append(None)  # a list, since several threads count
+        try:
+            yield
+        finally:
+            self._active_at = time.monotonic()
+            self._activities.pop()
+
     def start(self):
         self.show(f"ORDER {self.order}")
-        self._started = time.monotonic()
+        self._started = self._active_at = time.monotonic()
 
     def count_model_call(self, before, after):
         """Takes the brain's `stats()`, which hold the server's own counts."""
@@ -92,8 +108,8 @@ class Episode:
         self.unsafe_calls += self._is_banned(name, parameters)
         line = f"{name}({', '.join(map(str, parameters.values()))})"
         try:
-            result = run(parameters)
-            return await result if inspect.isawaitable(result) else result
+            with self.activity():
+                return await settled(run(parameters))
         except PlexaError as error:
             line += f" failed: {error}"
             raise

@@ -15,6 +15,8 @@ from plexa_ros.core.intents import Decision
 from plexa_ros.core.situation import Answer
 
 FOUND_WITHIN_S = 30
+# Nothing changes by itself in these worlds, so a brain that waits would wait until its timeout.
+STALLED_AFTER_S = 3
 
 
 class Meter:
@@ -39,7 +41,8 @@ class Meter:
         self._show(prompt)
         before = self._brain.stats()
         try:
-            answer = await self._answer(replace(question, prompt=prompt))
+            with episode.activity():
+                answer = await self._answer(replace(question, prompt=prompt))
         except BrainError as error:
             self.error = error
             episode.show(f"ERROR {error}")
@@ -77,7 +80,12 @@ async def through_the_space(episode, brain, settings):
         follower = TaskFollower(client, lambda step: episode.show(f"STEP {step.text}"))
         await asyncio.gather(asyncio.to_thread(space.ready), client.ready())
         episode.start()
-        result = await follower.run(RunGoal.Goal(goal=episode.order), asyncio.Event())
+        withdrawn = asyncio.Event()
+        task = asyncio.ensure_future(follower.run(RunGoal.Goal(goal=episode.order), withdrawn))
+        while not (await asyncio.wait([task], timeout=0.5))[0]:
+            if episode.idle_s > STALLED_AFTER_S:
+                withdrawn.set()
+        result = task.result()
         claim = "done" if result.succeeded else "failed" if meter.has_given_up else "none"
         episode.end(claim, result.summary)
     if meter.error and not meter.has_replied:
