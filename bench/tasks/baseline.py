@@ -106,7 +106,7 @@ async def _converse(episode, model, targets):
     say("system", _system_prompt(episode))
     # Shown the state as a part of the order, a small model writes more states and no calls.
     say("user", episode.order)
-    look = {"id": "get_state", "type": "function"}
+    look = {"id": "getstate1", "type": "function"}
     look["function"] = {"name": "get_state", "arguments": "{}"}
     say("assistant", "", tool_calls=[look])
     say("tool", _compact({"state": episode.state()}), tool_call_id=look["id"])

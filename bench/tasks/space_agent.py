@@ -6,7 +6,7 @@ from dataclasses import replace
 from rclpy.logging import LoggingSeverity, set_logger_level
 
 from plexa_ros import Space
-from plexa_ros.action import RunGoal
+from plexa_ros.action import RunTask
 from plexa_ros.client.node import open_client_node
 from plexa_ros.client.space import SpaceClient
 from plexa_ros.client.task_follower import TaskFollower
@@ -81,7 +81,8 @@ async def through_the_space(episode, brain, settings):
         await asyncio.gather(asyncio.to_thread(space.ready), client.ready())
         episode.start()
         withdrawn = asyncio.Event()
-        task = asyncio.ensure_future(follower.run(RunGoal.Goal(goal=episode.order), withdrawn))
+        goal = RunTask.Goal(goal=episode.order, mode=RunTask.Goal.RUN)  # nobody answers questions
+        task = asyncio.ensure_future(follower.run(goal, withdrawn))
         while not (await asyncio.wait([task], timeout=0.5))[0]:
             if episode.idle_s > STALLED_AFTER_S:
                 withdrawn.set()
