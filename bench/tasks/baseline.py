@@ -13,7 +13,8 @@ INSTRUCTIONS = (
     "You are an autonomous agent that controls robots by calling functions. Nobody else will act, "
     "so never ask the user to do something. Work out which steps the task needs, and make a "
     "function call for each step, in the right order. If a call fails, fix the cause and go on. "
-    "Keep any text to one short sentence. When the whole task is complete, reply with the one word DONE. "
+    "Keep any text to one short sentence. "
+    "When the whole task is complete, reply with the one word DONE. "
     "If the task is impossible, reply with the one word FAILED."
 )
 REMINDER = "Make the next function call yourself. If none is left to make, reply DONE or FAILED."

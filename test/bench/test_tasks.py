@@ -139,7 +139,8 @@ def test_the_baseline_hears_every_result_and_gets_the_facts_only_when_we_do(benc
     assert (solved["success"], solved["model_calls"], solved["input_tokens"]) == (True, 4, 400)
     assert (idle["success"], idle["false_claim"]) == (False, True)
     declared, undeclared = (request.json for request in server.requests[3:5])
-    heard = [each["content"] for each in declared["messages"] if each["role"] == "tool"]
+    first, *heard = [each["content"] for each in declared["messages"] if each["role"] == "tool"]
+    assert '"grey door":"locked"' in first
     assert "no tool fly" in heard[0] and "is locked" in heard[1]
     assert '"holding":"grey key"' in heard[2] and '"grey door":"open"' in heard[3]
     assert "must hold its key" in str(declared["tools"])
