@@ -79,6 +79,12 @@ class PaperCall:
     def is_in_effect(self, state: PaperState) -> bool:
         return 0 < len(self.model.changes) == len(self.changes_in_effect(state))
 
+    def is_done(self, state: PaperState) -> bool:
+        """Changes that leave out one of its arguments cannot tell all that it is asked to do."""
+        parts = [part for each in self.model.changes for part in (each.target, each.value) if part]
+        told = {name for part in parts for name in part.condition.args}
+        return told.issuperset(self.step.parameters) and self.is_in_effect(state)
+
     def played(self, state: PaperState) -> PaperState:
         return state.after(self.writes(state))
 

@@ -71,12 +71,15 @@ class Playthrough:
         if call is None or self.helpers is None or not (facts := call.false_facts(state)):
             return None
         search = self.admission.search_among(self.helpers)
-        found = [each for fact in facts for each in search.remedies(call, fact, state).calls]
-        unready = (each for each in found if each.false_facts(state))
-        blocked = [each for each in unready if not search.find(each, state, self.room)]
+        blocked = [each for fact in facts for each in search.blocked(call, fact, state, self.room)]
         if len(blocked) == 1:
             return blocked[0]
-        changed = call.played(state).changed_since(state)
+        # The step itself may come earlier for a later one, if its effect is the same at any time.
+        after = call.played(state)
+        changed = after.changed_since(state)
+        values = [change.value.tree for change in call.model.changes if change.value]
+        if any(call.reads(values, state)) or not call.is_done(after):
+            return None
         for user in later:
             reads = user.reads((need.tree for need in user.model.needs), state)
             if any(read.place in changed for read in reads):
@@ -130,15 +133,10 @@ class Playthrough:
         reads = [read.place for read in call.reads([fact.node for fact in facts], self.state)]
         held = call.changes_in_effect(self.state)
         if any(overlaps(read, place) for read in reads for place in held):
-            return bool(self.previous and self.previous.is_same(call)) or self._is_done(call)
-        return not call.model.reveals and self._is_done(call) and not self.then([])._repair(call)
-
-    def _is_done(self, call: PaperCall) -> bool:
-        """Changes that leave out one of its arguments cannot tell all that it is asked to do."""
-        changes = call.model.changes
-        parts = [part for change in changes for part in (change.target, change.value) if part]
-        told = {name for part in parts for name in part.condition.args}
-        return told.issuperset(call.step.parameters) and call.is_in_effect(self.state)
+            return bool(self.previous and self.previous.is_same(call)) or call.is_done(self.state)
+        return (
+            not call.model.reveals and call.is_done(self.state) and not self.then([])._repair(call)
+        )
 
     def _prepare(self, call: PaperCall, facts: list[Fact], label: str) -> None:
         """Adds what must come before it, or raises UnmetNeedError."""

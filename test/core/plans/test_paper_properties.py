@@ -1,12 +1,14 @@
 """Random plans, judged by a kitchen that is written in Python and not in declarations."""
 
 import copy
+import json
 import random
 
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.plans.paper import check_on_paper
 from plexa_ros.core.situation import Reading
-from test.core.plans.kitchen import ONE_HAND, PLACES, as_text, kitchen
+from plexa_ros.core.tools.tool import parse_tools
+from test.core.plans.kitchen import ONE_HAND, PLACES, Scene, as_text, kitchen
 
 THINGS = ["apple", "pen", "milk"]
 CALLS = [f"{tool} {place}" for tool in ("go", "open", "close") for place in PLACES]
@@ -92,3 +94,49 @@ def test_a_repaired_plan_works_keeps_the_written_order_and_needs_no_second_repai
         repaired += bool(checked.notes)
 
     assert repaired > 100
+
+
+PATHS = ["state.self.a", "state.other.b", "state.self.b[args.x]", "state.self.a[state.self.b]"]
+PATHS += ["state.self.a[0]", "state.self.b.k.k", "state.nobody.a[args.x]"]
+TERMS = [*PATHS, "args.x", "'k'", "1", "true", "[1, 'k']", "inf"]
+FORMS = ["{} == {}", "{} != {}", "{} in {}", "not known({})", "len({}) > {}", "{} < 1 or {} in {}"]
+FORMS += ["state.self.a == args.x"] * 2
+VALUES = [None, "k", "", 0, float("nan"), True, [], ["k"], [[0], None], {}, {"k": {"k": "k"}}]
+
+
+def odd_tool(rng):
+    def need():
+        return rng.choice(FORMS).format(*rng.choices(TERMS, k=3))
+
+    def is_usable(keys):
+        return parse_tools(json.dumps({"tool": tool | keys}))[0]
+
+    tool = {"parameters": {"x": rng.choice([{"enum": ["k", "j"]}, {"required": True}])}}
+    values = [*TERMS, *["args.x"] * 6, None, "unknown", f"1 if {need()} else {rng.choice(TERMS)}"]
+    for keys in (
+        {"needs": [need() for _ in range(rng.randrange(3))]},
+        {"changes": {rng.choice(PATHS): rng.choice(values) for _ in range(rng.randrange(3))}},
+        {"reveals": rng.sample(PATHS, rng.randrange(2))},
+    ):
+        tool |= keys if is_usable(keys) else {}
+    return tool
+
+
+def test_any_declarations_on_any_state_give_a_plan_or_a_reason():
+    rng, endings = random.Random(3), set()
+    for _ in range(40):
+        tools = {name: odd_tool(rng) for name in "pqr"}
+        scene = Scene({"bot": (tools, {}), "other": (tools, {})})
+        for _ in range(15):
+            values = {body: {key: rng.choice(VALUES) for key in "ab"} for body in ("bot", "other")}
+            scene.facts.state = {body: Reading(each) for body, each in values.items()}
+            before = repr(values)
+            calls = [f"{rng.choice(['bot', 'other'])}.{rng.choice('pqr')} k" for _ in range(5)]
+            plan = rng.choice([calls[:1], calls[:2], [calls[0], calls[1:3], *calls[3:]]])
+            try:
+                endings.add(bool(scene.check(*plan).notes))
+            except Rejection as rejection:
+                endings.add(rejection.reason)
+            assert repr(values) == before
+
+    assert endings == {True, False, "invalid_intent"}
