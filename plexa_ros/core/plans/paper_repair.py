@@ -90,15 +90,12 @@ class RepairSearch:
             remedies.calls = [helper.as_repair(why) for helper in remedies.calls]
         return remedies
 
-    def blocked(
-        self, call: PaperCall, fact: Fact, state: PaperState, room: int
-    ) -> Iterator[PaperCall]:
-        """The calls that would meet this need, if only their own needs could be met."""
-        wanted = tuple(places_in(call, fact, state))
-        for helper in self.remedies(call, fact, state).calls:
-            is_fit = not _hides_a_choice(Repair((helper,), state, wanted), state)
-            if is_fit and helper.false_facts(state) and not self.find(helper, state, room):
-                yield helper
+    def blocked(self, call: PaperCall, fact: Fact, state: PaperState, room: int) -> list[PaperCall]:
+        """The calls that would meet this need, if none of them can have its own needs met here."""
+        helpers = self.remedies(call, fact, state).calls
+        if any(not each.false_facts(state) or self.find(each, state, room) for each in helpers):
+            return []
+        return [each for each in helpers if not _hides_a_choice(Repair((each,), state), state)]
 
     def _calls(self, blank: PaperCall, choices: Iterable[dict[str, Any]]) -> Iterator[PaperCall]:
         for parameters in choices:
