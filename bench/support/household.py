@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from plexa_ros.core.deciding.manner import Manner
 from plexa_ros.core.effects import AskBrain, Dispatch, Ruled, TaskEnded
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.plans.steps import CallStep, Plan, Step, Together, from_data
@@ -151,7 +152,7 @@ class Household:
             shorter = replace(first, plan=replace(first.plan, steps=steps[1:]))
             chore = replace(chore, replies=[shorter, *rest])
         reactor, done, replies = self.reactor, Done(chore), list(chore.replies)
-        reactor.start_task("task", chore.goal, (0, 0), "", self.now)
+        reactor.start_task("task", chore.goal, (0, 0), "", self.now, Manner(can_answer=True))
         while done.ending is None:
             if not reactor.has_effects:
                 self.now = max(self.now, reactor.due)

@@ -10,6 +10,7 @@ from ruamel.yaml.comments import CommentedMap
 from plexa_ros.core.describe import describe_steps
 from plexa_ros.core.plans.steps import Step, Together, calls_in
 from plexa_ros.core.text import printable
+from plexa_ros.memory.routines.facts import VARIED
 from plexa_ros.memory.routines.wording import LearnedRoutine, WordingTopic
 from plexa_ros.memory.routines.words import Value, words_of
 from plexa_ros.memory.store import FORMAT
@@ -88,13 +89,13 @@ def _written(routine: LearnedRoutine, wording: str) -> dict[str, Any]:
 
 
 def _declaration(seen: Sequence[Value], routine: LearnedRoutine) -> dict[str, Any]:
-    """What else the brain chose may follow from a value, so then only those seen are allowed."""
+    """Where memory would take no new value, the routine allows only those that were seen."""
     constants: list[object] = []
     routine.template.filled(routine.template.values, constants.append)
     kind = "string" if isinstance(seen[0], str) else "number"
     alike = [each for each in seen if isinstance(each, str) == (kind == "string")]
     limits: dict[str, Any] = {}
-    if constants:
+    if constants or len(seen) < VARIED:
         limits = {"enum": sorted(alike)}
     elif kind == "number":
         limits = {"min": min(alike), "max": max(alike)}

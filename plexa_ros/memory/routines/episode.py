@@ -79,7 +79,8 @@ class Episode:
                 self._library.counts["finished"] += 1
                 why = "the learned routine has ended as it always did"
                 return _TaskLookup(self, Miss(""), why, Decision("finish", rationale=answer))
-        inner = Miss("the task's plan has begun") if attempt.expected else single(situation)
+        is_planned = attempt.expected or attempt.steps[1:]
+        inner = Miss("the task's plan has begun") if is_planned else single(situation)
         if inner.decision and inner.decision.action != "wait":
             self._is_void = True  # the brain's own next decision stays unknown
         self._awaits_brain = inner.decision is None
@@ -102,6 +103,7 @@ class Episode:
         if attempt is None:
             return
         if is_first:
+            self._went_on |= decision.tool == "ask"  # even a plan made with no reply is a guess
             attempt.steps = steps_of(decision, attempt.shelf.catalog)
             if decision.plan and decision.plan.finishes:
                 attempt.answer = decision.plan.answer

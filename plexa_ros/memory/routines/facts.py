@@ -1,8 +1,9 @@
 """A situation as it relates to a task's values, and whether the like of it has been seen."""
 
 import re
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -33,13 +34,17 @@ def slot_marker(values: Sequence[Value], with_numbers: bool = False) -> Callable
 
 def facts_of(state: Values, values: Sequence[Value], names: Names) -> Values:
     """A closed door is one fact as `doors.fridge`, and another as `doors.{1}`, the task's goal."""
-    marked = slot_marker(values)
+    mark = slot_marker(values)
+
+    def marked(text: str) -> str:
+        is_other_name = text in names.roles and text not in values  # the side table is no table
+        return text if is_other_name else mark(text)
+
     facts: Values = {}
     for field, value in state.items():
-        is_other_name = value in names.roles and value not in values  # the side table is no table
-        relative = marked(value) if isinstance(value, str) and not is_other_name else value
         facts[field] = value
-        facts[marked(field)] = relative
+        relative = ".".join(map(marked, field.split(".")))
+        facts[relative] = marked(value) if isinstance(value, str) else value
     return facts
 
 
@@ -64,18 +69,16 @@ class Leeway:
         parts = field.split(".")
         return ".".join("*" if self._is_other_name(part) else part for part in parts)
 
-    def allows(self, field: str, value: Value, seen: Collection[Value]) -> bool:
-        if not self.covers(field):
+    def takes_any_number(self, field: str) -> bool:
+        return self.needed is not None and self.covers(field) and _top(field) not in self.needed
+
+    def takes_text(self, field: str, text: str, seen: Collection[Value]) -> bool:
+        others = [each for each in seen if self._is_other_name(each)]
+        if len(others) < VARIED or not self.covers(field):
             return False
-        if isinstance(value, str):
-            others = [each for each in seen if self._is_other_name(each)]
-            if len(others) < VARIED:
-                return False
-            if self._is_other_name(value):
-                return not self.names.roles_of([value]).isdisjoint(self.names.roles_of(others))
-            return self.is_harmless(field, value)
-        is_free = self.needed is not None and _top(field) not in self.needed
-        return is_free and len(_numbers(seen)) >= VARIED
+        if self._is_other_name(text):
+            return not self.names.roles_of([text]).isdisjoint(self.names.roles_of(others))
+        return self.is_harmless(field, text)
 
     def _is_other_name(self, value: Value) -> bool:
         return value in self.names.roles and value not in self.constants
@@ -86,7 +89,9 @@ class Experience:
 
     def __init__(self, cases: Sequence[Values], leeway: Leeway | None = None) -> None:
         self._leeway = leeway
+        # A lookup asks about every earlier case too, on the thread that sends the heartbeat.
         self._group = cache(leeway.group) if leeway else str
+        self._numbers = cache(self._familiar_numbers)
         self._seen: defaultdict[str, set[Value]] = defaultdict(set)
         present: Counter[str] = Counter()
         for facts in cases:
@@ -97,29 +102,30 @@ class Experience:
 
     def novelty(self, facts: Values) -> str:
         """The first fact that is unfamiliar, in words, or ""."""
-        return next(self._novelties(facts), "")
-
-    def _novelties(self, facts: Values) -> Iterator[str]:
         for field, value in facts.items():
             seen = self._seen.get(self._group(field), ())
-            if value in seen or _is_near(value, seen):
-                continue
-            if not (self._leeway and self._leeway.allows(field, value, seen)):
-                yield f"{field} = {value if value != '' else repr(value)} is unfamiliar"
+            if value not in seen and not self._is_expected(field, value, seen):
+                return f"{field} = {value!r} is unfamiliar"
         present = set(map(self._group, facts))
-        yield from (f"{field} is absent" for field in self._always if field not in present)
+        return next((f"{field} is absent" for field in self._always if field not in present), "")
+
+    def _is_expected(self, field: str, value: Value, seen: Collection[Value]) -> bool:
+        if isinstance(value, str):
+            return self._leeway is not None and self._leeway.takes_text(field, value, seen)
+        numbers = self._numbers(field)
+        if not numbers:
+            return numbers is None
+        at, margin = bisect(numbers, value), _NEAR * (numbers[-1] - numbers[0])
+        return any(abs(value - each) <= margin for each in numbers[max(at - 1, 0) : at + 1])
+
+    def _familiar_numbers(self, field: str) -> list[float] | None:
+        """In order, or None if any number will do."""
+        seen = self._seen.get(self._group(field), ())
+        numbers = sorted(each for each in seen if not isinstance(each, str))
+        is_free = len(numbers) >= VARIED and self._leeway and self._leeway.takes_any_number(field)
+        return None if is_free else numbers
 
 
 def _top(field: str) -> str:
     """`base.pose`, for `state.base.pose.x`."""
     return ".".join(field.split(".")[1:3])
-
-
-def _numbers(values: Collection[Value]) -> list[float]:
-    return [each for each in values if not isinstance(each, str)]
-
-
-def _is_near(value: Value, seen: Collection[Value]) -> bool:
-    if isinstance(value, str) or not (numbers := _numbers(seen)):
-        return False
-    return min(abs(value - each) for each in numbers) <= _NEAR * (max(numbers) - min(numbers))

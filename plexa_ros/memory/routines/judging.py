@@ -42,7 +42,11 @@ class RoutineJudge:
         routine = self.routine
         if strange := self._strangeness(task, self._generalises):
             return strange
-        like = [case for case in routine.cases if not self._strangeness(case, self._generalises)]
+        like = [
+            case
+            for case in routine.cases
+            if case.refutes or case.was_reused or not self._strangeness(case, self._generalises)
+        ]
         same = [case for case in like if tuple(case.values) == tuple(task.values)]
         if same and not routine.gives(same[-1]):
             return "this very task last had another plan, or a failure"

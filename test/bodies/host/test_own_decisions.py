@@ -1,6 +1,7 @@
 """A body proposes, asks and reports, in a real Space."""
 
 import json
+import sys
 
 import pytest
 
@@ -9,7 +10,8 @@ from plexa_ros.bodies.host import BodyHost
 from plexa_ros.core.errors import DataError
 from plexa_ros.ros import names
 from plexa_ros.srv import BodyRequest
-from test.support.model_server import Held, ModelServer, call
+from test.support.docs import save_example
+from test.support.model_server import WAIT, Held, ModelServer, call
 from test.support.plain_body import PlainBody
 from test.support.waiting import wait_until
 
@@ -129,6 +131,15 @@ def test_a_plain_node_does_the_same_by_the_contract(start_space, model, make_pro
     assert (sent.source, decided.source) == ("body", "brain")
     assert cart.called == [("push", {"magnitude": 0.5}), ("hold", {})]
     assert request(BodyRequest.Request.REPORT_GOOD, id=decided.id).verdict == "wait"
+
+
+def test_the_manuals_sorter_falls_back_on_its_own_call(start_space, model, spawn, tmp_path):
+    model.default = WAIT
+    space = start_space(FILE.format(url=model.url).partition("memory")[0])
+    spawn(sys.executable, save_example("docs/bodies.md", "sorter.py", tmp_path))
+
+    sent = space.intent(source="body", tool="push", verdict="dispatched")
+    assert space.result(call_id=sent.id).status == "succeeded"
 
 
 def test_with_no_space_a_request_is_refused_and_counted(sorter):
