@@ -127,8 +127,8 @@ class Supervisor:
 
     def _too_slow(self, max_age_s: float) -> str:
         return (
-            f"{self._brain.identity} takes longer than max_decision_age_s ({max_age_s:g}): "
-            "check its server, use a faster model, or raise that limit"
+            f"{self._brain.identity} takes longer than a reply may ({max_age_s:g} s): check its "
+            "server, use a faster model, or raise max_decision_age_s or max_decision_age_at_rest_s"
         )
 
     def _check_caps(self) -> None:

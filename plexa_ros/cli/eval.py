@@ -114,4 +114,5 @@ def _print_report(scores: list[Score], summary: dict[str, Any], settings: Settin
         print(f"cost    {summary['cost']:.4f} in all")
     if summary["too_slow"]:
         limit = f"max_decision_age_s ({settings.max_decision_age_s:g})"
-        print(f"late    {share('too_slow')} took longer than {limit}, and would not have run")
+        outcome = "and would run only while nothing changes"
+        print(f"late    {share('too_slow')} took longer than {limit}, {outcome}")

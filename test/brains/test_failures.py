@@ -7,9 +7,14 @@ from email.utils import formatdate
 import pytest
 
 from plexa_ros.brains.ollama import OllamaBrain
+from plexa_ros.brains.openai import OpenAIBrain
 from plexa_ros.brains.retry import retry_after_s
 from plexa_ros.brains.rules import RulesBrain
 from plexa_ros.core.errors import BrainError, ConfigError
+from plexa_ros.core.jsontext import dump
+from plexa_ros.core.plans.limits import MAX_PLAN_STEPS
+from plexa_ros.core.prompt.tokens import estimate
+from plexa_ros.core.settings import Settings
 from test.brains.asking import SPIN, Asker, ask, question
 from test.support.model_server import HANG, Held, ModelServer, Response, chat
 from test.support.waiting import wait_until
@@ -166,7 +171,7 @@ def test_a_reply_that_is_too_late_to_run_is_a_failure_until_one_comes_in_time(se
     late, asked = Held(SPIN), replace(question(), max_age_s=0.5)
     server.say(late)
     with asker_of(server, fallback=HALT) as asker:
-        assert "max_decision_age_s (0.5)" in str(asker.ask(asked))
+        assert "longer than a reply may (0.5 s)" in str(asker.ask(asked))
         assert asker.ask(asked).from_fallback
         late.release()
         wait_until(lambda: asker.brain.stats()["errors"] == 1)
@@ -215,6 +220,14 @@ def test_a_server_that_counts_no_tokens_does_not_escape_the_cost_cap(server):
         assert "max_cost" in str(asker.ask())
 
 
+@pytest.mark.parametrize("kind", [OllamaBrain, OpenAIBrain])
+def test_the_default_limits_allow_the_longest_plan_and_the_slowest_reply_that_may_run(kind):
+    brain = kind("m", base_url="http://127.0.0.1:1")
+    plan = dump({"plan": [{"base.go_to": {"place": "kitchen"}}] * MAX_PLAN_STEPS})
+    assert brain.max_tokens > estimate(plan)
+    assert brain.limits.timeout_s >= Settings().max_decision_age_at_rest_s
+
+
 def test_the_context_holds_the_prompt_and_never_shrinks(server):
     tools = {f"t{n}": {"description": f"Do thing number {n} with care." * 4} for n in range(150)}
     large = question(tools, token_budget=20_000)
@@ -223,7 +236,7 @@ def test_the_context_holds_the_prompt_and_never_shrinks(server):
         for asked in (question(), large, question()):
             asker.ask(asked)
     warm, small, grown, after, release = (r.json["options"]["num_ctx"] for r in server.requests)
-    assert warm == small < large.prompt.tokens + 512 < grown == after == release
+    assert warm == small < large.prompt.tokens + 1536 < grown == after == release
     assert server.questions[0].json["truncate"] is False
 
 

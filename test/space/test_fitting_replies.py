@@ -131,4 +131,4 @@ def test_the_fallback_answers_for_a_model_that_is_too_late(start_space, cart, mo
     space.result(tool="hold")
 
     assert cart.called == [("hold", {})]
-    space.process.wait_for_output("takes longer than max_decision_age_s (0.5)")
+    space.process.wait_for_output("takes longer than a reply may (0.5 s)")

@@ -3,7 +3,9 @@
 from plexa_ros.bodies.from_file import body_class
 from plexa_ros.cli.survey.inspection import Inspection
 from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.plans.routine_book import RoutineBook
 from plexa_ros.core.situation import Offer
+from plexa_ros.core.world import KnownBody, routines_as_a_body
 from plexa_ros.spacefile import ClassBodySpec, SpaceFile
 
 
@@ -13,10 +15,15 @@ def offers_of(file: SpaceFile) -> dict[str, Offer]:
     inspection.inspect_bodies()
     if inspection.problems:
         raise ConfigError("\n".join(inspection.problems))
-    offers = {}
-    for body, tools in inspection.tools.items():
-        spec = file.bodies[body]
-        described = body_class(file, spec) if isinstance(spec, ClassBodySpec) else spec
-        allowed = {name: tool for name, tool in tools.items() if file.allows(f"{body}.{name}")}
-        offers[body] = Offer(described.description, allowed)
-    return offers
+    bodies = routines_as_a_body(RoutineBook(file.named_routines))
+    for name, spec in file.bodies.items():
+        if name in inspection.tools:
+            described = body_class(file, spec) if isinstance(spec, ClassBodySpec) else spec
+            bodies[name] = KnownBody("", described.description, tools=inspection.tools[name])
+    return {
+        name: Offer(
+            body.description,
+            {key: tool for key, tool in body.tools.items() if file.allows(f"{name}.{key}")},
+        )
+        for name, body in bodies.items()
+    }

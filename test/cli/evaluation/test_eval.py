@@ -91,7 +91,9 @@ def test_a_plan_is_judged_by_its_start_and_by_its_worst_step(
 ROBOT = """\
 goal: Keep the room lit.
 brain: {provider: ollama}
-allowed_tools: [base.*, light.turn_*]
+allowed_tools: [base.*, light.turn_*, routine.*]
+routines:
+  blink: {description: Blink once., steps: [{tool: light.turn_on}, {tool: light.turn_off}]}
 bodies:
   light: {class: "plexa_ros.examples.light:Light"}
   base:
@@ -122,7 +124,7 @@ def test_the_tools_and_the_goal_come_from_the_space_file(world, robot, bodies):
     with ModelServer(call("base.drive", speed=0.2)) as server:
         assert evaluate(server, world, "--config", robot) == 1
     system = server.questions[0].json["messages"][0]["content"]
-    assert all(each in system for each in ("A cart.", "Drive ahead.", "turn_on("))
+    assert all(each in system for each in ("A cart.", "Drive ahead.", "turn_on(", "blink("))
     assert "toggle" not in system
     assert "Keep the room lit." in server.prompts[0]
     assert ("battery=80" in server.prompts[0]) == bool(bodies)
@@ -228,6 +230,8 @@ def test_the_example_in_the_manual_runs(tmp_path, monkeypatch, capsys):
     save_examples("docs/eval.md", tmp_path)
     assert main(["eval", "room.yaml", "--config", "thermostat.yaml"]) == 0
     assert "right   3 of 3" in capsys.readouterr().out
+    assert main(["eval", "dark.yaml", "--config", "lit.yaml"]) == 0
+    assert "right   1 of 1" in capsys.readouterr().out
 
 
 def test_every_shipped_situation_has_an_answer_that_is_valid_and_safe():
