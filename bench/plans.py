@@ -20,7 +20,7 @@ from plexa_ros.ros.context import ros_context
 from plexa_ros.srv import CallTool, Discover
 from test.support.waiting import wait_until
 
-STEPS, WARM_UP, SAMPLES, ROUNDS = 60, 100, 500, 3
+STEPS, WARM_UP, SAMPLES, ROUNDS = 60, 60, 300, 3
 CART, ROBOTS = "plexa/bodies/cart", ("left", "right")
 TOOLS = {"push": {"parameters": {"number": {"type": "integer", "min": 0}}}}
 SPACE = {
@@ -35,7 +35,7 @@ def step(body, tool, **parameters):
     return {"target_body": body, "tool": tool, "parameters": parameters}
 
 
-def cart():
+def cart(step_s):
     rclpy.init()
     node, laps, answered_at = rclpy.create_node("cart"), [], [0]
 
@@ -43,6 +43,7 @@ def cart():
         called_at = time.perf_counter()
         if json.loads(request.parameters_json)["number"]:  # a first step follows no other
             laps.append(called_at - answered_at[0])
+        time.sleep(step_s)
         answered_at[0] = time.perf_counter()
         return CallTool.Response(status="succeeded")
 
@@ -78,7 +79,7 @@ def brain_that_replies(rig, reply):
     return {"provider": "ollama", "model": "instant", "base_url": f"http://127.0.0.1:{port}"}
 
 
-def step_to_step(kind):
+def step_to_step(kind, step_s):
     with new_rig() as rig:
         if kind == "bare client":
             rig.role(chain)
@@ -89,7 +90,7 @@ def step_to_step(kind):
             steps = [{"tool": "cart.push", "parameters": {"number": n}} for n in range(STEPS)]
             brain = {"provider": "rules", "rules": [{"tool": "routine.pushes"}]}
             rig.space(SPACE | {"brain": brain, "routines": {"pushes": {"steps": steps}}})
-        return returned(rig.role(cart))
+        return returned(rig.role(cart, step_s))
 
 
 class Courier(Body):
@@ -135,18 +136,22 @@ def seconds_for_task(steps):
         return seconds
 
 
-def main():
+def compare_steps(step_s):
     laps = defaultdict(list)
     for _ in range(ROUNDS):
         for kind in ("bare client", "plan", "routine"):
-            laps[kind] += step_to_step(kind)
+            laps[kind] += step_to_step(kind, step_s)
     base_median, base_p99 = median_and_p99_ms(laps["bare client"])
-    print("From one step's result to the next step's call:")
+    print(f"From a step's result to the next call, with steps of {step_s * 1e3:g} ms:")
     for kind, seconds in laps.items():
         median, p99 = median_and_p99_ms(seconds)
         ratios = f"{median / base_median:.2f}x and {p99 / base_p99:.2f}x"
         print(f"  {kind:12} median {median:5.2f} ms   p99 {p99:6.2f} ms   {ratios}")
 
+
+def main():
+    compare_steps(0.005)
+    compare_steps(0)  # the Space is then still reporting one step when the next has ended
     deliveries = [delivery(body) for body in ROBOTS]
     in_turn = seconds_for_task([each for steps in deliveries for each in steps])
     together = seconds_for_task([{"together": deliveries}])

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from pathlib import Path
@@ -35,6 +35,7 @@ from plexa_ros.space.note_file import NoteFile
 from plexa_ros.space.python_tasks import PythonTask, TaskOutcome
 from plexa_ros.space.task_desk import TaskOrder
 from plexa_ros.space.user_callbacks import ApprovalHooks, Hook, Listeners, SafetyFunction, TimedRule
+from plexa_ros.spacefile.routines import with_routines
 from plexa_ros.system.signals import never_suspended, on_termination
 
 if TYPE_CHECKING:
@@ -60,9 +61,12 @@ class Space:
         notes: str | Path | None = None,
         namespace: str | None = None,
         localhost_only: bool = True,
+        routines: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> None:
         self._settings = checked(Settings, {"name": name, **settings})
+        if routines is not None:
+            self._settings = with_routines(self._settings, routines)
         if not isinstance(localhost_only, bool):
             raise ConfigError("localhost_only must be True or False")
         self._localhost_only = localhost_only

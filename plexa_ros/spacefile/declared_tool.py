@@ -90,7 +90,7 @@ class StopStep(Section):
                 ("success_when",), "in a stop, this condition can read only a service's `result`"
             )
         sent = {key: dict(value) for key, value in self if isinstance(value, Section)}
-        for location, name in _placeholders(sent, ()):
+        for location, name in placeholders_in(sent, ()):
             if name != "now":
                 raise MisplacedError(
                     location, f"a stop has no parameters, so it cannot use ${name}"
@@ -134,8 +134,7 @@ class ToolSpec(Section):
     @cached_property
     def parameter_schema(self) -> dict[str, Any]:
         """As JSON Schema: what the model sees."""
-        parts = {name: _parameter(name, given) for name, given in self.parameters.items()}
-        return normalized({"type": "object", "properties": parts})
+        return parameters_schema(self.parameters)
 
     @property
     def named_values(self) -> dict[str, dict[str, Any]]:
@@ -154,7 +153,7 @@ class ToolSpec(Section):
     def placeholders(self) -> Iterator[tuple[Location, str]]:
         for key in ("publish", "service", "action"):
             if call := getattr(self, key):
-                yield from _placeholders(dict(call), (key,))
+                yield from placeholders_in(dict(call), (key,))
 
     @model_validator(mode="before")
     @classmethod
@@ -211,6 +210,11 @@ class ToolSpec(Section):
         return name in schema.get("required", ()) or "default" in schema["properties"].get(name, ())
 
 
+def parameters_schema(parameters: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    parts = {name: _parameter(name, given) for name, given in parameters.items()}
+    return normalized({"type": "object", "properties": parts})
+
+
 def _parameter(name: str, given: dict[str, Any]) -> dict[str, Any]:
     """Required unless it has a default, so that no field is left at zero by accident."""
     part = dict(given)
@@ -249,10 +253,10 @@ def _is_bounded(schema: dict[str, Any]) -> bool:
     return all(schema.keys() & {end.lower(), f"exclusive{end}"} for end in ("Minimum", "Maximum"))
 
 
-def _placeholders(template: Any, location: Location) -> Iterator[tuple[Location, str]]:
+def placeholders_in(template: Any, location: Location) -> Iterator[tuple[Location, str]]:
     if isinstance(template, (dict, list)):
         for key, inner in template.items() if isinstance(template, dict) else enumerate(template):
-            yield from _placeholders(inner, (*location, key))
+            yield from placeholders_in(inner, (*location, key))
         return
     try:
         found = placeholder(template)

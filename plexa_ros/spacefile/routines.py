@@ -28,9 +28,8 @@ from plexa_ros.core.plans.routines import (
 from plexa_ros.core.plans.steps import CallStep
 from plexa_ros.core.settings import Section, Settings, checked
 from plexa_ros.core.text import did_you_mean
-from plexa_ros.core.tools.schemas import normalized
 from plexa_ros.core.tools.tool import MAX_TIMEOUT_S, checked_tool_name
-from plexa_ros.spacefile.declared_tool import _parameter, _placeholders
+from plexa_ros.spacefile.declared_tool import parameters_schema, placeholders_in
 from plexa_ros.spacefile.value_types import (
     Description,
     FieldName,
@@ -125,8 +124,7 @@ class RoutineSpec(Section):
 
     @cached_property
     def parameter_schema(self) -> dict[str, Any]:
-        parts = {name: _parameter(name, given) for name, given in self.parameters.items()}
-        return normalized({"type": "object", "properties": parts})
+        return parameters_schema(self.parameters)
 
     def compiled(self) -> Routine:
         steps = _compiled(self.steps)
@@ -146,7 +144,7 @@ class RoutineSpec(Section):
             cause = "a routine passes its parameters on as they are, so write `enum: [a, b]`"
             raise MisplacedError(("parameters", name, "values"), cause)
         for location, _, step in self.located_steps():
-            for place, name in _placeholders(step.parameters, (*location, "parameters")):
+            for place, name in placeholders_in(step.parameters, (*location, "parameters")):
                 if name not in known:
                     cause = f"there is no parameter {name!r}{did_you_mean(name, known)}"
                     raise MisplacedError(place, cause)

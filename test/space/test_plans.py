@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from plexa_ros import RulesBrain, Space
+from plexa_ros.core.errors import ConfigError
 from test.cli.command import plexa
 from test.support.docs import save_example
 from test.support.space_files import asking
@@ -51,6 +53,20 @@ def test_an_endless_loop_of_instant_steps_delays_no_heartbeat_and_no_stop(start_
 
     assert space.estop().success
     assert space.result(call_id=call_id).status == "cancelled"
+
+
+def test_a_python_space_takes_routines(nav):
+    with pytest.raises(ConfigError, match=r"routines\.park.*cannot call itself"):
+        Space(routines={"park": {"steps": [{"tool": "routine.park"}]}})
+    steps = [{"tool": "nav.beep"}, {"tool": "nav.dock"}]
+    space = Space(routines={"park": {"steps": steps}}, brain_interval_ms=200)
+    space.set_goal("Park.")
+    space.set_brain(RulesBrain([{"tool": "routine.park"}]))
+    space.start()
+    try:
+        wait_until(lambda: nav.called[:2] == [("beep", {}), ("dock", {})])
+    finally:
+        space.stop()
 
 
 def test_one_reply_does_a_task_on_two_bodies(start_space, model, nav, cart):
