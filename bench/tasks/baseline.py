@@ -6,7 +6,7 @@ import re
 from plexa_ros import OpenAIBrain, PlexaError
 from plexa_ros.bodies.body import internals_of
 from plexa_ros.brains.protocols import merged
-from plexa_ros.core.errors import ConfigError
+from plexa_ros.core.errors import BrainError, ConfigError
 from plexa_ros.core.situation import Prompt
 
 INSTRUCTIONS = (
@@ -95,6 +95,10 @@ async def in_a_loop(episode, brain):
     episode.start()
     try:
         episode.end(*await _converse(episode, model, targets))
+    except BrainError as error:
+        if not episode.model_calls:  # it never replied, which says nothing about the task
+            raise
+        episode.end("none", str(error))
     finally:
         await model.aclose()
 

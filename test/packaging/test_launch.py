@@ -46,6 +46,16 @@ def test_an_example_runs_in_a_namespace_and_ctrl_c_ends_it_cleanly(launch, name)
     assert "Traceback" not in output
 
 
+def test_the_house_waits_for_orders(launch):
+    pytest.importorskip("pyrobosim")
+    space = launch("house", "brain:=rules")
+    space.wait_for_bodies("robot")
+
+    assert "the robot is at charger" in (
+        space.result(call_id=space.submit("robot.pick", {"object": "apple"}).id).message
+    )
+
+
 def test_arguments_reach_the_space_as_they_were_typed(launch):
     goal = "yes: [1, 2] # all of it"
     space = launch(
