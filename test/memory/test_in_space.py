@@ -90,7 +90,8 @@ def test_a_blocked_intent_is_never_stored(start_space, config, cart, path, capsy
 def test_an_empty_reply_is_never_remembered(start_space, config, cart, model, path, capsys):
     model.default = ""
     space = start_space(config(), bodies=["cart"])
-    wait_until(lambda: space.stats()["decisions"]["unreadable"] >= 20)
+    # After the first few, the brain reports a server that says nothing as an error.
+    wait_until(lambda: sum(map(space.stats()["decisions"].get, ("unreadable", "errors"))) >= 20)
 
     assert {intent.verdict for intent in space.intents} == {"rejected"}
     assert space.stats()["memory"]["learned"] == 0

@@ -254,6 +254,14 @@ def test_a_picture_or_a_new_note_is_a_miss(pupil, change):
     assert not house.reuses(bring("banana", "counter"))
 
 
+def test_a_task_that_began_with_a_picture_is_not_started_again_by_a_routine(pupil):
+    house = pupil(past_tasks=0).learn()
+    house.change = {"pictures": [Picture("robot.front", b"", 1, 1)]}
+    house.look_up = lambda seen: (Pupil.look_up(house, seen), house.change.clear())[0]
+
+    assert not house.reuses(visit("Bring the banana to the {}.", "counter"))
+
+
 def test_a_second_reply_is_saved_only_if_the_plan_ends_as_it_always_did(pupil):
     house = pupil().learn([visit("Patrol the {}.", place) for place in SURFACES[:5]])
     assert house.do(visit("Patrol the {}.", "bed")).questions == 0

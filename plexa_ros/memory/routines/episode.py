@@ -69,7 +69,9 @@ class Episode:
     def look_up(self, situation: Situation, single: Callable[[Situation], Lookup]) -> Lookup:
         """`single` asks the memory of single decisions."""
         attempt = self._try
-        if attempt is None or attempt.steps is None or _came_to_nothing(attempt, situation):
+        if attempt is None or attempt.steps is None:
+            return self._look_for_plan(situation, single)
+        if attempt.failed and not _has_begun(situation):  # the plan was rejected as a whole
             return self._look_for_plan(situation, single)
         end = self._moment(situation) if attempt.worked and not self._went_on else None
         if end and attempt.was_reused and not attempt.failed:
@@ -148,7 +150,8 @@ class Episode:
     def _begin(self, situation: Situation) -> str:
         """Says why a routine fits, or why none does."""
         goal, start = situation.goal, self._moment(situation)
-        if start is None or len(goal) > _MAX_GOAL_CHARS:
+        # A fallback, or a decision on a picture, may have begun the task without memory.
+        if start is None or len(goal) > _MAX_GOAL_CHARS or _has_begun(situation):
             return ""
         if situation.conversation.past_tasks and refers_to_the_past(goal):
             return ""
@@ -227,11 +230,7 @@ class Episode:
             end = _facts(attempt.end, order, attempt.shelf) if attempt.end else None
             # A number is never said again, so a long answer only needs to count as one.
             said = said if len(answer) <= _MAX_ANSWER_CHARS else "0"
-            case = replace(
-                case,
-                answer=said,
-                end_facts=end,
-            )
+            case = replace(case, answer=said, end_facts=end)
         self._library.add(attempt.shelf, order.wording, case)
 
 
@@ -263,10 +262,8 @@ class _TaskLookup:
         self.episode.went_wrong(self.is_first)
 
 
-def _came_to_nothing(attempt: _Try, situation: Situation) -> bool:
-    """The plan was rejected before anything ran, so the next one starts from the same place."""
-    results = (each for each in situation.history if isinstance(each, Result))
-    return attempt.failed and not any(each.intent.is_automatic for each in results)
+def _has_begun(situation: Situation) -> bool:
+    return any(isinstance(each, Result) and each.intent.is_automatic for each in situation.history)
 
 
 def _facts(moment: _Moment, order: TaskWords, shelf: RoutineShelf) -> Values:
