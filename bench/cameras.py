@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from array import array
+from functools import partial
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
@@ -73,14 +74,11 @@ def percent_of_a_core(*groups):
     return [100 * (sum(map(cpu_s, g)) - at) / IDLE_S for g, at in zip(groups, before, strict=True)]
 
 
-def timed(work, count):
-    def once():
-        time.sleep(random.uniform(PERIOD_S, 2 * PERIOD_S))  # at any moment between two frames
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return [once() for _ in range(count + 3)][3:]
+def seconds_of(work):
+    time.sleep(random.uniform(PERIOD_S, 2 * PERIOD_S))  # at any moment between two frames
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 class Asker:
@@ -114,6 +112,21 @@ def stops_and_beats(space):
     )
 
 
+def during(look, space):
+    """With one look after another. Bare looks load the machine as much, but in another process."""
+    is_done = threading.Event()
+
+    def keep_looking():
+        while not is_done.wait(0.005):
+            look()
+
+    (looker := threading.Thread(target=keep_looking, daemon=True)).start()
+    measured = stops_and_beats(space)
+    is_done.set()
+    looker.join()
+    return measured
+
+
 def main():
     with new_rig() as rig:
         profile = [f"{each}_DEFAULT_PROFILES_FILE={PROFILE}" for each in ("FASTDDS", "FASTRTPS")]
@@ -145,23 +158,16 @@ def main():
         print(f"  the camera costs {(total - rest) / floor:.3f}x; target: under 0.1x")
         blind.end()
 
-        bare_s = median(timed(lambda: theirs.ask(Trigger.Request()), LOOKS)) - PERIOD_S / 2
-        bare.end()
-        look_s = median(timed(look, LOOKS)) - PERIOD_S / 2
+        ask_bare = partial(theirs.ask, Trigger.Request())
+        turns = [(seconds_of(ask_bare), seconds_of(look)) for _ in range(LOOKS)]
+        bare_s, look_s = (median(each) - PERIOD_S / 2 for each in zip(*turns, strict=True))
         print(f"a look, without the wait for the next frame: bare {bare_s * 1e3:.1f} ms")
         print(f"  ours {look_s * 1e3:.1f} ms, {look_s / bare_s:.2f}x; target: at most 2x")
 
-        print(f"with no look:  {stops_and_beats(space)}")
-        is_done = threading.Event()
-
-        def keep_looking():
-            while not is_done.wait(0.005):
-                ours.ask(request)
-
-        (looker := threading.Thread(target=keep_looking, daemon=True)).start()
-        print(f"while looking: {stops_and_beats(space)}")
-        is_done.set()
-        looker.join()
+        print(f"beside bare looks: {during(ask_bare, space)}")
+        bare.end()
+        print(f"with no look:      {stops_and_beats(space)}")
+        print(f"during our looks:  {during(lambda: ours.ask(request), space)}")
 
 
 if __name__ == "__main__":
