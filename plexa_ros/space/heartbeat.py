@@ -51,6 +51,11 @@ class HeartbeatSender:
             "the Space was frozen, so this request may be old; send it again" if is_behind else ""
         )
 
+    @property
+    def is_overdue(self) -> bool:
+        """The process was frozen, and what was queued meanwhile comes before the next beat."""
+        return self.beat > 0 and time.monotonic() - self._beat_at > _STALL_S
+
     def publish(self) -> None:
         if self.is_silent:
             return

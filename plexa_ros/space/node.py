@@ -206,6 +206,8 @@ class SpaceNode:
 
     def _perform_effects(self) -> None:
         while self.reactor.has_effects:
+            if self.heartbeat.is_overdue:
+                self.reactor.host_was_frozen()  # before an old result starts a plan's next step
             batch = self.reactor.take_effects(time.monotonic())
             for effect in batch:
                 self._act(effect)

@@ -1,6 +1,8 @@
 """Plans and routines in a real Space."""
 
 import json
+import signal
+import time
 
 import pytest
 
@@ -8,7 +10,7 @@ from plexa_ros import RulesBrain, Space
 from plexa_ros.core.errors import ConfigError
 from test.cli.command import plexa
 from test.support.docs import save_example
-from test.support.space_files import asking
+from test.support.space_files import IDLE, asking
 from test.support.waiting import wait_until
 
 NAV = {"go_to": {"parameters": {"place": {"type": "string"}}}, "dock": {}, "beep": {}}
@@ -53,6 +55,23 @@ def test_an_endless_loop_of_instant_steps_delays_no_heartbeat_and_no_stop(start_
 
     assert space.estop().success
     assert space.result(call_id=call_id).status == "cancelled"
+
+
+def test_a_result_that_came_while_the_space_was_frozen_starts_no_step(start_space, nav):
+    nav.answers["go_to"] = "running"
+    routines = "routines: {park: {steps: [{tool: nav.go_to}, {tool: nav.dock}]}}"
+    space = start_space(IDLE + routines, bodies=["nav"])
+    call_id = space.submit("routine.park").id
+    wait_until(lambda: nav.calls)
+    space.process.send_signal(signal.SIGSTOP)
+    try:
+        nav.report(f"{call_id}.1", "succeeded")
+        time.sleep(1)  # how long it is frozen
+    finally:
+        space.process.send_signal(signal.SIGCONT)
+
+    assert space.result(call_id=call_id).message == "the Space was frozen; not run: nav.dock()"
+    assert len(nav.calls) == 1
 
 
 def test_a_python_space_takes_routines(nav):
