@@ -1,5 +1,8 @@
 """Brains in a running Space, seen over DDS."""
 
+import json
+import time
+
 import pytest
 
 from test.brains.strict_servers import KEY, StrictAnthropic
@@ -96,3 +99,23 @@ def test_a_hosted_model_is_warmed_up_once_with_all_the_tools_and_keeps_that_sche
     assert warm_up["system"] == asked["system"]
     assert len(server.schemas) == 1
     assert server.cached_chars[1] > 0
+
+
+@pytest.mark.waits_long
+def test_a_whole_plan_that_takes_the_model_ten_seconds_runs_with_default_settings(
+    start_space, spawn
+):
+    def slowly(_):
+        time.sleep(10)
+        return json.dumps({"plan": [{"toggle": {}}] * 3 + [{"finish": {}}]})
+
+    with ModelServer(slowly) as server:
+        space = start_space(
+            f"""
+            brain: {{provider: ollama, base_url: "{server.url}", fallback: {{provider: rules}}}}
+            bodies: {{light: {{class: "plexa_ros.examples.light:Light"}}}}
+            """,
+            bodies=["light"],
+        )
+        assert spawn(*PLEXA, "do", "Blink.", *PATIENT).wait(10 + PATIENCE_S) == 0
+        assert (len(server.questions), space.stats()["brain"]["fallback_answers"]) == (1, 0)
