@@ -65,7 +65,9 @@ def test_a_task_of_one_move_moves_the_body_once(start_space, spawn, make_probe, 
             bodies=["cart", "gauge"],
         )
         task = spawn(*PLEXA, "do", "Push the cart.", "--until", "state.gauge.moved", *PATIENT)
-        wait_until(asked_while_moving.is_set, PATIENCE_FOR_THE_MODEL_S, "a push, and a question")
+        wait_until(lambda: cart.calls, PATIENCE_FOR_THE_MODEL_S, "a push")
+        gauge.emit("rattle", priority="HIGH")  # or it would not be asked while its call runs
+        wait_until(asked_while_moving.is_set, what="a question")
 
         cart.report(cart.calls[0].call_id, "succeeded")
 
