@@ -65,6 +65,8 @@ def _called(function: Callable[..., Any], arguments: list[Evaluator]) -> Evaluat
     match arguments:
         case [only]:
             return lambda scope: function(only(scope))
+        case [first, second]:
+            return lambda scope: function(first(scope), second(scope))
         case several:
             return lambda scope: function(*[argument(scope) for argument in several])
 

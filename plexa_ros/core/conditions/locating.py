@@ -50,7 +50,11 @@ def _point_or_territory(node: ast.expr, value_evaluator: Compiler) -> Evaluator:
     if isinstance(node, ZoneNames):
         names = node.names
         return blaming(node, lambda scope: scope.site.territory(names))
-    return _point(node, _locator(node, value_evaluator))
+    point = _point(node, _locator(node, value_evaluator))
+    if not isinstance(node, Reference):
+        return point
+    path = node.path
+    return lambda scope: scope.points.get(path) or scope.points.setdefault(path, point(scope))
 
 
 def _point(node: ast.expr, locate: Locator) -> Evaluator:

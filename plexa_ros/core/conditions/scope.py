@@ -12,6 +12,9 @@ from plexa_ros.core.situation import Reading
 
 @dataclass(slots=True)
 class Scope:
+    """It stands for one instant, so each point in it is located only once."""
+
+    points: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False, compare=False)
     args: Mapping[str, Any] = field(default_factory=dict)
     state: Mapping[str, Reading] = field(default_factory=dict)
     events: Sequence[Event] = ()
