@@ -159,13 +159,14 @@ def main():
         blind.end()
 
         ask_bare = partial(theirs.ask, Trigger.Request())
-        turns = [(seconds_of(ask_bare), seconds_of(look)) for _ in range(LOOKS)]
-        bare_s, look_s = (median(each) - PERIOD_S / 2 for each in zip(*turns, strict=True))
+        bare_s = median(seconds_of(ask_bare) for _ in range(LOOKS)) - PERIOD_S / 2
+        beside_bare = during(ask_bare, space)
+        bare.end()  # or it would take a core at each frame
+        look_s = median(seconds_of(look) for _ in range(LOOKS)) - PERIOD_S / 2
         print(f"a look, without the wait for the next frame: bare {bare_s * 1e3:.1f} ms")
         print(f"  ours {look_s * 1e3:.1f} ms, {look_s / bare_s:.2f}x; target: at most 2x")
 
-        print(f"beside bare looks: {during(ask_bare, space)}")
-        bare.end()
+        print(f"beside bare looks: {beside_bare}")
         print(f"with no look:      {stops_and_beats(space)}")
         print(f"during our looks:  {during(lambda: ours.ask(request), space)}")
 

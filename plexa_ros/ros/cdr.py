@@ -4,8 +4,7 @@ The format is plain CDR: four bytes that give the byte order, and then the field
 its own size. Padding holds whatever was in memory. A cut-off message raises `struct.error`.
 """
 
-from struct import Struct, error
-from types import SimpleNamespace
+from struct import Struct
 
 _START = 4
 _STAMP = 8
@@ -27,27 +26,6 @@ def frame_and_names_of(raw: bytes) -> tuple[bytes, ...]:
         start, end = _string(raw, end)
         strings.append(raw[start:end])
     return tuple(strings)
-
-
-def image_of(raw: bytes, is_compressed: bool) -> SimpleNamespace:
-    """An Image or a CompressedImage whose `data` is not copied. Its `stamp` is in seconds."""
-    seconds, at = _count(raw, _START)
-    nanoseconds, at = _count(raw, at)
-    image = SimpleNamespace(stamp=seconds + nanoseconds / 1e9)
-    _, at = _string(raw, at)
-    if is_compressed:
-        image.format, at = _text(raw, at)
-    else:
-        image.height, at = _count(raw, at)
-        image.width, at = _count(raw, at)
-        image.encoding, at = _text(raw, at)
-        image.step, after_step = _count(raw, at + 1)
-        image.is_bigendian, at = raw[at], after_step
-    start, end = _string(raw, at)
-    if end > len(raw):
-        raise error("its data is cut off")
-    image.data = memoryview(raw)[start:end]
-    return image
 
 
 def frame_name(string: bytes) -> str:
@@ -85,11 +63,6 @@ class TransformLayout:
 def _count(raw: bytes, at: int) -> tuple[int, int]:
     at += -at % 4
     return _COUNTS[raw[1] & 1].unpack_from(raw, at)[0], at + 4
-
-
-def _text(raw: bytes, at: int) -> tuple[str, int]:
-    start, end = _string(raw, at)
-    return raw[start:end].rstrip(b"\0").decode(errors="replace"), end
 
 
 def _string(raw: bytes, at: int) -> tuple[int, int]:

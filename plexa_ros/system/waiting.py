@@ -7,11 +7,13 @@ from collections.abc import Callable
 _LOOK_AGAIN_S = 0.004
 
 
-async def holds_within(condition: Callable[[], object], seconds: float) -> bool:
+async def holds_within(
+    condition: Callable[[], object], seconds: float, every_s: float = _LOOK_AGAIN_S
+) -> bool:
     """Polls, since rclpy's own waits block the thread, and sleep in steps of 0.25 s."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() >= deadline:
             return False
-        await asyncio.sleep(_LOOK_AGAIN_S)
+        await asyncio.sleep(every_s)
     return True

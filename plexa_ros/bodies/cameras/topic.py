@@ -5,19 +5,17 @@ many drivers do not even compress a frame that nobody has subscribed to.
 """
 
 import asyncio
-import struct
-from contextlib import suppress
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from plexa_ros.bodies.outcomes import ToolError
-from plexa_ros.ros import cdr
 from plexa_ros.ros.discovery import isolation_hint
 from plexa_ros.ros.loop import Mailbox
 from plexa_ros.system.waiting import holds_within
 
+_POLL_S = 0.001
 _STOP_FIRST_S = 0.1
 _OTHER_CLOCK_S = 60.0  # a stamp that is this far off counts from boot, or is simulated
 
@@ -31,7 +29,8 @@ class _Freshness:
         self._last_stamp: float | None = None
         self.objection = ""  # to the last frame
 
-    def accepts(self, stamp: float) -> bool:
+    def accepts(self, frame: Any) -> bool:
+        stamp = frame.header.stamp.sec + frame.header.stamp.nanosec / 1e9
         before, self._last_stamp = self._last_stamp, stamp
         age = self._clock.now().nanoseconds / 1e9 - stamp
         if stamp == 0 or (stamp >= self._asked_at and age > -_OTHER_CLOCK_S):
@@ -50,19 +49,19 @@ class _Freshness:
 
 
 async def new_frame(node: Node, kind: Any, topic: str, timeout_s: float) -> Any:
-    """A frame that was taken after this call began. Raises ToolError."""
+    """A message that was taken after this call began. Raises ToolError."""
     freshness, name = _Freshness(node), node.resolve_topic_name(topic)
     mailbox: Mailbox | None = None
-    frame: Any = None
+    frame = None
 
     def has_frame() -> bool:
         nonlocal mailbox, frame
         mailbox = mailbox or _subscribed(node, kind, topic)
-        frame = mailbox and _take(mailbox, kind)
-        return frame is not None and freshness.accepts(frame.stamp)
+        frame = sample.message if mailbox and (sample := mailbox.take()) else None
+        return frame is not None and freshness.accepts(frame)
 
     try:
-        is_found = await holds_within(has_frame, timeout_s)
+        is_found = await holds_within(has_frame, timeout_s, _POLL_S)
     except BaseException:
         if mailbox:  # a stop goes first, since closing waits for a frame that is arriving
             asyncio.get_running_loop().call_later(_STOP_FIRST_S, mailbox.close)
@@ -78,14 +77,6 @@ async def new_frame(node: Node, kind: Any, topic: str, timeout_s: float) -> Any:
         f"sent no {kind.__name__} within {timeout_s:g} s, or DDS lost each one for its size"
     )
     raise ToolError(f"the camera is stale: {name} {why}")
-
-
-def _take(mailbox: Mailbox, kind: Any) -> Any:
-    """Undecoded, since rclpy holds up every thread of the process while it copies the pixels."""
-    for sample in mailbox.take_newest(cdr.frame_of).values():
-        with suppress(struct.error):
-            return cdr.image_of(sample.raw, is_compressed=hasattr(kind, "format"))
-    return None
 
 
 def _subscribed(node: Node, kind: Any, topic: str) -> Mailbox | None:

@@ -4,19 +4,15 @@ from struct import pack
 
 import numpy as np
 import pytest
-from builtin_interfaces.msg import Time
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image as Pillow
-from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import Header
 
 from plexa_ros.bodies.cameras.picture import look_result
 from plexa_ros.core.cameras import read_jpeg
 from plexa_ros.core.errors import DataError
 from plexa_ros.core.jsontext import MAX_CHARS, dump
-from plexa_ros.ros.cdr import image_of
 from test.support.camera import file_of, image_message, opened
 
 # Each quarter has its own colour, so a swap of channels, a flip or a shear shows.
@@ -196,15 +192,3 @@ def test_any_small_message_gives_a_picture_or_a_cause(**fields):
     except DataError:
         return
     assert opened(picture["jpeg"]).size == (fields["width"], fields["height"])
-
-
-@given(frame_id=st.text("abc", max_size=5), name=st.text("abc", max_size=9), data=st.binary())
-def test_a_serialized_frame_is_read_as_rclpy_reads_it(frame_id, name, data):
-    header = Header(frame_id=frame_id, stamp=Time(sec=7, nanosec=500_000_000))
-    raw = {"height": 2, "width": 3, "encoding": name, "is_bigendian": 1, "step": 11}
-    for kind, fields in (Image, raw), (CompressedImage, {"format": name}):
-        sent = serialize_message(kind(header=header, data=data, **fields))
-        assert vars(image_of(sent, kind is CompressedImage)) == fields | {
-            "stamp": 7.5,
-            "data": data,
-        }
