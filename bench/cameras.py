@@ -29,7 +29,7 @@ from test.support.waiting import wait_until
 
 WIDTH, HEIGHT, PERIOD_S = 1920, 1080, 1 / 30
 PROFILE = Path(__file__).parent / "support/large_frames.xml"
-IDLE_S, LOOKS, STOPS = 10, 60, 30
+IDLE_S, LOOKS, STOPS = 10, 100, 30
 BASE = {"state": {"level": {"topic": "level", "type": "std_msgs/Float64"}}}
 RULES = {"brain": {"provider": "rules", "rules": []}}
 
@@ -75,10 +75,14 @@ def percent_of_a_core(*groups):
 
 
 def seconds_of(work):
-    time.sleep(random.uniform(PERIOD_S, 2 * PERIOD_S))  # at any moment between two frames
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+    """Without the wait for the next frame. The starts are spread evenly between two frames."""
+    seconds = []
+    for number in range(LOOKS):
+        time.sleep(PERIOD_S + (number * PERIOD_S / LOOKS - time.monotonic()) % PERIOD_S)
+        began = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - began)
+    return median(seconds) - PERIOD_S / 2
 
 
 class Asker:
@@ -159,10 +163,10 @@ def main():
         blind.end()
 
         ask_bare = partial(theirs.ask, Trigger.Request())
-        bare_s = median(seconds_of(ask_bare) for _ in range(LOOKS)) - PERIOD_S / 2
+        bare_s = seconds_of(ask_bare)
         beside_bare = during(ask_bare, space)
         bare.end()  # or it would take a core at each frame
-        look_s = median(seconds_of(look) for _ in range(LOOKS)) - PERIOD_S / 2
+        look_s = seconds_of(look)
         print(f"a look, without the wait for the next frame: bare {bare_s * 1e3:.1f} ms")
         print(f"  ours {look_s * 1e3:.1f} ms, {look_s / bare_s:.2f}x; target: at most 2x")
 
