@@ -163,10 +163,16 @@ class SentCalls:
             self._lose(call, why, now)
             del self._calls[call.intent.id]
 
-    def check_deadlines(self, now: float) -> None:
+    def repeat_body_stops(self, now: float) -> dict[str, str]:
+        """The reason of each that was sent again, by body."""
+        repeated = {}
         for body, (reason, sent_at) in list(self._body_stops.items()):
             if now - sent_at >= _STOP_AGAIN_S:
                 self.stop_body(body, reason, now)
+                repeated[body] = reason
+        return repeated
+
+    def check_deadlines(self, now: float) -> None:
         for call in list(self._calls.values()):
             waited = f"{now - call.sent_at:.1f} s"
             if call.is_unknown:

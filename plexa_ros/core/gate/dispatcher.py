@@ -172,6 +172,8 @@ class Dispatcher:
         """Deadlines, and the rules that hold while a call runs."""
         for pending in [p for p in self.approvals.values() if now >= p.expires_at]:
             self._settle(pending, "", now)
+        for body, reason in self._calls.repeat_body_stops(now).items():
+            self.plans.halt_on(body, f"{body} has not confirmed an earlier stop: {reason}")
         self._calls.check_deadlines(now)
         facts = self.facts(now)
         for call in self._calls:

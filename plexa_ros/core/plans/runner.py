@@ -179,6 +179,7 @@ class PlanRunner:
         for body in sorted({each.target_body for each in lasting}):
             if self._world.bodies[body].stoppable and not self._calls.open_on(body):
                 self._calls.stop_body(body, why, now)
+                self.halt_on(body, why)
         return True
 
     def cancel_on(self, body: str, why: str, now: float) -> list[Intent]:

@@ -356,11 +356,7 @@ class Oracle(Truth):
         REACHED["stop of a whole body"] += 1
         REACHED["stop of a whole body is repeated"] += body in self.stop_sent_at
         self.stop_sent_at[body] = self.now
-        if body == "base" and not self.sensed("base") > 0.5:
-            for run in self.runs.end_candidates(body):
-                run.may_end = True
-            if self.lasting_drive:
-                self.runs.end("a `during` rule", lambda run: body in run.bodies)
+        self.runs.end("a stop of its body", lambda run: body in run.bodies)
         if body == "base" and self.lasting_drive:
             self.lasting_drive = None
             REACHED["stop after a call that ended at once"] += 1

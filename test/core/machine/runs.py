@@ -175,10 +175,6 @@ class Runs:
             kind in run.alarms and not run.is_over for run in outermost
         )
 
-    def end_candidates(self, body):
-        concerned = [run_id for run_id, run in self.open.items() if body in run.bodies]
-        return [run for run_id in concerned for run in self.family(run_id)]
-
     def family(self, intent_id):
         root = intent_id.partition(".")[0]
         return [run for run_id, run in self.open.items() if run_id.partition(".")[0] == root]
