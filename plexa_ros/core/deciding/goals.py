@@ -3,6 +3,7 @@
 import math
 
 from plexa_ros.core.conditions.condition import Condition
+from plexa_ros.core.conditions.point_flaws import missing_names
 from plexa_ros.core.deciding.decider import Decider
 from plexa_ros.core.deciding.settling import Settling
 from plexa_ros.core.deciding.task import Ending, Task, starts_next_step
@@ -60,6 +61,8 @@ class Goals:
         condition = Condition(success_when) if success_when.strip() else None
         if condition and (condition.args or condition.events):
             raise DataError("success_when may use only `state` and `goal`")
+        for _, lack in missing_names(condition, settings.site) if condition else ():
+            raise DataError(f"success_when cannot work: {lack}")
         return Task(
             task_id,
             goal,
@@ -68,6 +71,7 @@ class Goals:
             timeout_s or settings.task_timeout_s,
             now,
             condition,
+            site=settings.site,
         )
 
     def make_way_for(self, task: Task, now: float) -> None:

@@ -10,6 +10,7 @@ from plexa_ros.core.deciding.refusals import Refusals
 from plexa_ros.core.describe import describe
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.intents import Result, Ruling
+from plexa_ros.core.places.site import NO_SITE, Site
 from plexa_ros.core.situation import Reading, Remainder
 
 # The brain could not have known better, and a retry may be right.
@@ -31,6 +32,7 @@ class Task:
     started_at: float
     success_when: Condition | None = None
     manner: Manner = field(default_factory=Manner)
+    site: Site = NO_SITE
     steps: int = 0
     open_intents: set[str] = field(default_factory=set)  # running, or awaiting approval
     bodies: set[str] = field(default_factory=set)  # those that it has commanded
@@ -110,7 +112,7 @@ class Task:
     def _unmet(self, state: Mapping[str, Reading]) -> str:
         if self.success_when is None:
             return ""
-        return self.success_when.why_unmet(Scope(state=state, goal=self.goal))
+        return self.success_when.why_unmet(Scope(state=state, goal=self.goal, site=self.site))
 
     def _count_refusal(self, outcome: Ruling | Result, now: float) -> Ending | None:
         count = self._refusals.add(outcome.intent, now)
