@@ -26,7 +26,7 @@ class RulesBrain(Brain):
 
     def decide(self, situation: Situation) -> Decision:
         self.usage.calls += 1
-        scope = Scope(state=situation.state, events=situation.events, goal=situation.goal)
+        scope = Scope.of(situation)
         pending = {(event.body, event.type) for event in situation.events}
         decision, passed_over = None, ""
         answers: frozenset[tuple[str, str]] = frozenset()

@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     # A fallback's answers would be credited to the model.
     alone = brain_settings.model_copy(update={"fallback": None})
     brain = build_brain(alone, (args.config.parent if args.config else Path()).absolute())
-    aggregator = Aggregator(settings.token_budget, settings.sanitize_injection)
+    aggregator = Aggregator(settings.token_budget, settings.sanitize_injection, settings.plans)
 
     scores = asyncio.run(_collect(run_trial(brain, aggregator.build, cases), len(cases)))
     summary = summarize(scores) | {

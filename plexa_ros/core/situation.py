@@ -11,6 +11,7 @@ from plexa_ros.core.errors import Rejection
 from plexa_ros.core.events import Event
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling
 from plexa_ros.core.jsontext import dump
+from plexa_ros.core.places.site import NO_SITE, Site
 
 if TYPE_CHECKING:
     from plexa_ros.core.tools.tool import Tool
@@ -37,6 +38,7 @@ class Catalog:
     """Every available body, by name. It stays the same object until something in it changes."""
 
     bodies: Mapping[str, Offer] = field(default_factory=dict)
+    site: Site = NO_SITE
 
     @cached_property
     def digest(self) -> str:
@@ -45,7 +47,8 @@ class Catalog:
             for body, offer in sorted(self.bodies.items())
             for name, tool in sorted(offer.tools.items())
         ]
-        return sha256(dump(tools).encode()).hexdigest()
+        places = sorted(self.site.places.items())
+        return sha256(dump([*tools, *places]).encode()).hexdigest()
 
 
 @dataclass(frozen=True, slots=True)

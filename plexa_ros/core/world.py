@@ -71,7 +71,8 @@ class World:
     def catalog(self) -> Catalog:
         if self._catalog is None:
             routines = {name: self._offer(name, body) for name, body in self._routines.items()}
-            self._catalog = Catalog(dict(sorted((self._offers | routines).items())))
+            offers = dict(sorted((self._offers | routines).items()))
+            self._catalog = Catalog(offers, self._settings.site)
         return self._catalog
 
     def put(self, name: str, body: KnownBody | None) -> None:

@@ -71,7 +71,7 @@ class Features:
                     raise DataError(f"the feature {name} is missing{did_you_mean(step, inner)}")
                 value = inner.get(step, {})
             _flatten(name, value, values)
-        scope = Scope(state=situation.state, events=situation.events, goal=situation.goal)
+        scope = Scope.of(situation)
         for condition in self._conditions:
             truth = condition.evaluate(scope)
             if not isinstance(truth, bool):

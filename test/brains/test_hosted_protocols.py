@@ -123,10 +123,10 @@ def test_null_for_an_optional_parameter_means_not_given():
 def test_a_closed_schema_still_admits_valid_calls(is_strict):
     schema = question({"reach": {"parameters": NESTED}}).prompt.reply_schema
     parameters = {"joints": [0.5] * 6, "pose": {"x": 3}, "gear": 2, "label": None}
-    reply = {"call": {"reach": parameters}, "reason": "why"}
+    reply = {"plan": [{"reach": parameters}], "reason": "why"}
     validator = jsonschema.Draft202012Validator(closed_schema(schema, strict=is_strict))
     assert validator.is_valid(reply)
-    assert not validator.is_valid({"call": {"fly": {}}, "reason": "why"})
+    assert not validator.is_valid({"plan": [{"fly": {}}], "reason": "why"})
 
 
 @pytest.mark.parametrize(

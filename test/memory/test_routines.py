@@ -351,7 +351,7 @@ def test_a_plan_that_the_brain_had_to_mend_is_learned_as_mended(pupil):
     assert house.reuses(bring("banana", "counter"))
 
 
-@pytest.mark.parametrize("suffix", [""])
+@pytest.mark.parametrize("suffix", ["", ".2"])
 def test_a_report_of_a_bad_outcome_counts_as_an_audit_that_differed(pupil, suffix):
     house = pupil().learn()
     done = house.do(bring(*TAUGHT[0]))

@@ -7,7 +7,7 @@ from typing import Any
 
 from plexa_ros.core.events import Event
 from plexa_ros.core.places.site import NO_SITE, Site
-from plexa_ros.core.situation import Reading
+from plexa_ros.core.situation import Reading, Situation
 
 
 @dataclass(slots=True)
@@ -21,6 +21,12 @@ class Scope:
     goal: str = ""
     result: Mapping[str, Any] = field(default_factory=dict)
     site: Site = NO_SITE  # beside a tool's `args`, it is `site.for_tool(name)`
+
+    @classmethod
+    def of(cls, situation: Situation) -> "Scope":
+        return cls(
+            {}, situation.state, situation.events, situation.goal, {}, situation.catalog.site
+        )
 
 
 Evaluator = Callable[[Scope], Any]

@@ -76,7 +76,9 @@ class Decider:
         self._reactions = Reactions(
             inbox, dispatcher, self.schedule, effects, settings.max_refused_repeats
         )
-        self.aggregator = Aggregator(settings.token_budget, settings.sanitize_injection)
+        self.aggregator = Aggregator(
+            settings.token_budget, settings.sanitize_injection, settings.plans
+        )
         self.track_record = TrackRecord(settings.max_refused_repeats)
         self._enactor = Enactor(
             world,

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from plexa_ros.core.prompt.values import _COORDINATE
+from plexa_ros.core.prompt.values import is_coordinate
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import printable
 
@@ -74,7 +74,7 @@ class Stillness:
         if not (type(old) is type(new) is float and math.isfinite(old) and math.isfinite(new)):
             return bool(old == new or (old != old and new != new))
         track = self._tracks.get(path)
-        slight = 0 if _COORDINATE.search(str(path[-1])) else max(SLIGHT, SLIGHT_SHARE * abs(old))
+        slight = 0 if is_coordinate(str(path[-1])) else max(SLIGHT, SLIGHT_SHARE * abs(old))
         return abs(new - old) <= max(slight, track.noise if track else 0)
 
 

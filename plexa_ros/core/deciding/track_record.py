@@ -44,7 +44,7 @@ class TrackRecord:
             del self._lookups[next(iter(self._lookups))]
 
     def distrust(self, intent_id: str) -> bool:
-        lookup = self._lookups.pop(intent_id, None)
+        lookup = self._lookups.pop(intent_id.partition(".")[0], None)  # a step stands for its plan
         if lookup is not None:
             lookup.failed()
         return lookup is not None

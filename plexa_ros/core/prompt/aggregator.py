@@ -6,22 +6,30 @@ from math import ceil
 from typing import Any
 
 from plexa_ros.core.events import Priority
+from plexa_ros.core.plans.steps import PLAN
 from plexa_ros.core.prompt.context import (
     add_conversation,
     add_pictures,
+    add_places,
     add_remainder,
     picture_tokens,
+    place_lines,
 )
 from plexa_ros.core.prompt.entries import ToolEntry
 from plexa_ros.core.prompt.happenings import HappeningWriter
 from plexa_ros.core.prompt.index import PAGE_SIZE, Index, look_up_in
 from plexa_ros.core.prompt.manual import write_manual
 from plexa_ros.core.prompt.page import Page
-from plexa_ros.core.prompt.schema import reply_schema, tool_branches
+from plexa_ros.core.prompt.schema import Choices, ReplySchemas
 from plexa_ros.core.prompt.state import StateWriter
 from plexa_ros.core.prompt.tokens import TOKENS_PER_MESSAGE, line, total
 from plexa_ros.core.prompt.values import ValueWriter
-from plexa_ros.core.prompt.wording import HOW_TO_LOOK_UP
+from plexa_ros.core.prompt.wording import (
+    HOW_TO_ASK,
+    HOW_TO_LOOK_UP,
+    HOW_TO_NOTE,
+    HOW_TO_WORK_TOGETHER,
+)
 from plexa_ros.core.situation import Catalog, Prompt, Situation
 
 _LEAST_SHARE = 0.2  # of the budget, for the part that changes
@@ -32,7 +40,10 @@ _COUNTERS = ("prompts", "events_dropped", "state_shortened", "over_budget")
 
 
 class Aggregator:
-    def __init__(self, token_budget: int = 2000, sanitize_injection: bool = True) -> None:
+    def __init__(
+        self, token_budget: int = 2000, sanitize_injection: bool = True, plans: bool = True
+    ) -> None:
+        self._plans = plans
         self.token_budget = token_budget
         self._writer = ValueWriter(sanitize_injection)
         self._states = StateWriter(self._writer)
@@ -47,7 +58,9 @@ class Aggregator:
     def build(self, situation: Situation) -> Prompt:
         if situation.catalog is not self._catalog or self.token_budget != self._manual_budget:
             self._read(situation.catalog)
-        manual, budget, fixed = self._manual, self.token_budget, self._fixed_tokens
+        # With no goal and no event this is a warm-up, and what comes next is most likely a task.
+        for_task = situation.is_task or not (situation.goal or situation.events)
+        (manual, fixed), budget = self._manuals[for_task], self.token_budget
         room = max(budget / self._scale - fixed, budget * _LEAST_SHARE)
         page = Page(situation, int(room), self._happenings)
         may_look_up = self._write(page, situation)
@@ -64,11 +77,10 @@ class Aggregator:
             )
         self._counts["prompts"] += 1
         self._counts["events_dropped"] += len(dropped)
-        schema = reply_schema(
-            self._branches,
-            is_task=situation.is_task,
-            busy={call.intent.target_body for call in situation.running},
-            may_look_up=may_look_up,
+        busy = {call.intent.target_body or call.intent.tool for call in situation.running}
+        talk = situation.conversation
+        schema = self._schemas.allowing(
+            Choices(situation.is_task, busy, may_look_up, talk.may_ask, talk.may_note)
         )
         return Prompt(
             manual.system,
@@ -110,13 +122,20 @@ class Aggregator:
             for body, offer in sorted(catalog.bodies.items())
         }
         self._catalog, self._manual_budget = catalog, self.token_budget
-        self._manual = write_manual(self._entries, self.token_budget)
-        self._fixed_tokens = self._manual.tokens() + 2 * TOKENS_PER_MESSAGE
-        self._branches = tool_branches(self._entries.values(), short_names=self._manual.short_names)
-        self._stable_schema = reply_schema(
-            self._branches, is_task=True, busy=self._entries, may_look_up=True
+        manuals = [
+            write_manual(self._entries, self.token_budget, plans=self._plans, for_task=for_task)
+            for for_task in (False, True)
+        ]
+        self._manual = manuals[0]  # the two list their tools alike
+        self._manuals = [(each, each.tokens() + 2 * TOKENS_PER_MESSAGE) for each in manuals]
+        self._schemas = ReplySchemas(
+            self._entries.values(), short_names=self._manual.short_names, plans=self._plans
+        )
+        self._stable_schema = self._schemas.allowing(
+            Choices(True, [*self._entries, PLAN], True, True, True)
         )
         self._index = Index(self._entries)
+        self._places = place_lines(catalog, self._writer)
         self._states.forget()
 
     def _write(self, page: Page, situation: Situation) -> bool:
@@ -125,6 +144,7 @@ class Aggregator:
         self._happenings.next_prompt()
         self._add_goal(page, situation)
         self._add_found(page, situation)
+        self._add_abilities(page, situation)
         add_pictures(page, situation, self._writer)
         add_remainder(page, situation.remainder)
         page.add_critical_events_and_history(self._spared_by_history(page, situation))
@@ -134,6 +154,7 @@ class Aggregator:
         if situation.unavailable:
             names = self._writer.within(list(situation.unavailable), page.size // 16)
             page.fill("unavailable", "Unavailable bodies:", [line(names)], page.room)
+        add_places(page, self._places)
         add_conversation(page, situation.conversation, self._writer)
         if self._manual.warning:
             self._add_likely_tools(page, situation)
@@ -149,6 +170,14 @@ class Aggregator:
             text = self._writer.text(goal.strip(), len(goal)) or "none"
             self._goal = (goal, is_task, line(f"{'Task' if is_task else 'Goal'}: {text}"))
         page.add("goal", "", [self._goal[2]])
+
+    def _add_abilities(self, page: Page, situation: Situation) -> None:
+        offered = {
+            HOW_TO_WORK_TOGETHER: situation.is_task and self._schemas.offers_together,
+            HOW_TO_ASK: situation.conversation.may_ask,
+            HOW_TO_NOTE: situation.conversation.may_note,
+        }
+        page.add("abilities", "", [line(text) for text, is_on in offered.items() if is_on])
 
     def _add_found(self, page: Page, situation: Situation) -> None:
         if (asked := look_up_in(situation)) is None:

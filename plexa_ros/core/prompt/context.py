@@ -6,7 +6,7 @@ from math import ceil
 from plexa_ros.core.prompt.page import Page
 from plexa_ros.core.prompt.tokens import Line, leading, line
 from plexa_ros.core.prompt.values import ValueWriter
-from plexa_ros.core.situation import Conversation, PastTask, Picture, Remainder, Situation
+from plexa_ros.core.situation import Catalog, Conversation, PastTask, Picture, Remainder, Situation
 
 _PATCH_PIXELS = 28  # the side of the square that most vision models read as one token
 _PAST_TOKENS = 80  # for one earlier goal, or its answer
@@ -27,6 +27,28 @@ def add_pictures(page: Page, situation: Situation, writer: ValueWriter) -> None:
     lines += [line(f"No picture from {about(*why)}") for why in situation.missing_pictures.items()]
     page.add("pictures", "", lines)
     page.room -= picture_tokens(situation.pictures)
+
+
+def place_lines(catalog: Catalog, writer: ValueWriter) -> list[Line]:
+    """A place that a tool offers by name is listed with that tool, and not here."""
+    site = catalog.site
+    tools = (t for offer in catalog.bodies.values() for t in offer.tools.values() if site.places)
+    parameters = (part for tool in tools for part in tool.schema.get("properties", {}).values())
+    offered = {
+        str(c) for part in parameters if isinstance(part, dict) for c in part.get("enum", ())
+    }
+    lines, usual = [], (("yaw", 0), ("frame", site.frame))
+    for name, place in site.places.items():
+        if name not in offered:
+            fields = dict(item for item in place.items() if item not in usual)
+            lines.append(line(f"{writer.name(name)}: {writer.fields(fields, 400)}"))
+    return lines
+
+
+def add_places(page: Page, lines: list[Line]) -> None:
+    kept = leading(lines, min(page.size / 4, page.room / 2))
+    left_out = len(lines) - len(kept)
+    page.add("places", f"Places ({left_out} not shown):" if left_out else "Places:", kept)
 
 
 def add_remainder(page: Page, left: Remainder | None) -> None:

@@ -44,14 +44,14 @@ class ToolEntry:
     def tools(self, detail: Detail) -> tuple[str, ...]:
         """Without the body's name, so that equal bodies give equal text."""
         if detail not in self._texts:
-            self._texts[detail] = tuple(self._tool(name, detail) for name in self.offer.tools)
+            said: dict[str, str] = {}
+            self._texts[detail] = tuple(self._tool(name, detail, said) for name in self.offer.tools)
         return self._texts[detail]
 
     def line(self, tool: str, room: int) -> Line:
         """One tool, in all the detail that fits."""
-        index = self._positions[tool]
         for detail in (Detail.FULL, Detail.BRIEF, Detail.SIGNATURES):
-            shown = line(f"{self.body}.{self.tools(detail)[index]}")
+            shown = line(f"{self.body}.{self._tool(tool, detail)}")
             if shown.tokens <= room:
                 return shown
         return line(f"{shown.text[: max(room, len(self.body) + len(tool) + 2)]}...cut")
@@ -70,15 +70,13 @@ class ToolEntry:
                 found.setdefault(term, []).append((self.body, name))
         return found
 
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.offer.tools)}
-
-    def _tool(self, name: str, detail: Detail) -> str:
+    def _tool(self, name: str, detail: Detail, said: dict[str, str] | None = None) -> str:
         if detail is Detail.NAMES:
             return self._writer.name(name)
         tool = self.offer.tools[name]
-        parameters = signature(tool.schema, self._writer, described=detail is Detail.FULL)
+        parameters = signature(
+            tool.schema, self._writer, described=detail is Detail.FULL, said=said
+        )
         description = self._described(tool.description, detail)
         return f"{self._writer.name(name)}({parameters}) {description}".rstrip()
 

@@ -52,6 +52,8 @@ class HappeningWriter:
         return f"- {call} {item.verdict}{reason}{self._data(item.detail, tokens)}"
 
     def _call(self, intent: Intent, tokens: int) -> str:
+        if intent.is_plan:
+            return "your plan"  # its steps have lines of their own
         name = ".".join(
             self._writer.name(part) for part in (intent.target_body, intent.tool) if part
         )

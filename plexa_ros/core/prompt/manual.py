@@ -8,7 +8,7 @@ from itertools import chain, groupby
 from plexa_ros.core.deciding.reply import OWN_ACTIONS
 from plexa_ros.core.prompt.entries import Detail, ToolEntry
 from plexa_ros.core.prompt.tokens import TOKENS_PER_MESSAGE, estimate, leading, line
-from plexa_ros.core.prompt.wording import ABOUT_EXAMPLES, HOW_TO_LOOK_UP, examples, rules
+from plexa_ros.core.prompt.wording import ABOUT_EXAMPLES, HOW_TO_LOOK_UP, Wording
 
 # The most of the budget that each form may take.
 # Bare names get less, to leave room for showing some tools in full.
@@ -38,21 +38,24 @@ class Manual:
         return sum(estimate(text) + TOKENS_PER_MESSAGE for text in messages)
 
 
-def write_manual(entries: Mapping[str, ToolEntry], budget: int) -> Manual:
+def write_manual(
+    entries: Mapping[str, ToolEntry], budget: int, *, plans: bool, for_task: bool
+) -> Manual:
     bodies = list(entries.values())
     names = [name for entry in bodies for name in entry.offer.tools]
     # A small model chooses better when the first word that it must commit to is the tool's.
     short_names = len({*names, *OWN_ACTIONS}) == len(names) + len(OWN_ACTIONS)
-    texts = chain([rules(short_names=short_names)], _one_by_one(bodies, short_names))
+    wording = Wording(plans, short_names)
+    texts = chain([wording.rules()], _one_by_one(bodies, short_names))
     if system := _all_within(texts, budget * (_WHOLE_SHARE if short_names else _UNGROUPED_SHARE)):
         taught = Manual(
-            f"{system}\n{ABOUT_EXAMPLES}", examples(short_names=short_names), short_names
+            f"{system}\n{ABOUT_EXAMPLES}", wording.examples(for_task=for_task), short_names
         )
         return (
             taught if taught.tokens() <= budget * _TAUGHT_SHARE else Manual(system, (), short_names)
         )
 
-    head = rules(short_names=False)
+    head = Wording(plans).rules()
     if system := _all_within(chain([head], _grouped(bodies, Detail.FULL)), budget * _WHOLE_SHARE):
         return Manual(system)
 

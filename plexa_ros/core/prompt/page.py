@@ -16,14 +16,12 @@ _EVENT_HEADINGS = {
     Priority.NORMAL: "Events:",
     Priority.LOW: "Minor events:",
 }
-# What grows at its end comes first, for the server's cache. Alarms come last, since a model heeds
-# most what it read last.
-_SETTLED = ("places", "user_notes", "past_tasks", "goal", "history")
-_CHANGING = (
-    *("tools", "found", "unavailable", "state", "pictures", "running", "remainder"),
-    *reversed(Priority),
-    *("notes", "hint"),
-)
+# A model heeds most what it read last, so a standing goal follows the state, and alarms follow
+# that. In a task, what only grows comes first instead, for the server's cache.
+_CONTEXT = ("abilities", "places", "user_notes", "past_tasks")
+_STORY = ("goal", "history")
+_WORLD = ("tools", "found", "unavailable", "state", "pictures")
+_LAST = ("running", "remainder", *reversed(Priority), "notes", "hint")
 _NOTE_TOKENS = 16
 _LEAST_DATA_TOKENS = 60  # for a payload, or the newest outcome
 
@@ -123,11 +121,13 @@ class Page:
         return dropped
 
     def written(self) -> Line:
-        lines = self._lines(_SETTLED + _CHANGING)
+        middle = _STORY + _WORLD if self._situation.is_task else _WORLD + _STORY
+        lines = self._lines(_CONTEXT + middle + _LAST)
         return Line("\n".join([each.text for each in lines]), total(lines))
 
     def settled_chars(self) -> int:
-        return len("\n".join([each.text for each in self._lines(_SETTLED)]))
+        settled = _CONTEXT + _STORY if self._situation.is_task else _CONTEXT
+        return len("\n".join([each.text for each in self._lines(settled)]))
 
     def _lines(self, sections: Iterable[str]) -> list[Line]:
         return [each for section in sections for each in self._sections.get(section, ())]

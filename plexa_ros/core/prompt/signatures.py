@@ -7,6 +7,7 @@ from plexa_ros.core.prompt.values import ValueWriter
 Schema = dict[str, Any]
 
 _MAX_TEXT_CHARS = 1000
+_SHORT_TYPE_CHARS = 24
 _BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
 _OTHER_RULES = (
     *("minItems", "maxItems", "uniqueItems", "minLength", "maxLength"),
@@ -14,13 +15,22 @@ _OTHER_RULES = (
 )
 
 
-def signature(schema: Schema, writer: ValueWriter, *, described: bool) -> str:
-    """An object's members, such as `x: number -1..1, mode?: "fast"|"slow"`."""
-    required = schema.get("required", ())
-    return ", ".join(
-        f"{writer.name(name)}{'' if name in required else '?'}: {_type(member, writer, described)}"
-        for name, member in _members(schema)
-    )
+def signature(
+    schema: Schema, writer: ValueWriter, *, described: bool, said: dict[str, str] | None = None
+) -> str:
+    """An object's members, such as `x: number -1..1, mode?: "fast"|"slow"`.
+
+    `said` holds each name's last type in a list of tools, so that a long one is not repeated.
+    """
+    required, parts = schema.get("required", ()), []
+    for name, member in _members(schema):
+        kind = _type(member, writer, described)
+        is_repeat = said is not None and said.get(name) == kind and len(kind) > _SHORT_TYPE_CHARS
+        if said is not None:
+            said[name] = kind
+        shown = "as above" if is_repeat else kind
+        parts.append(f"{writer.name(name)}{'' if name in required else '?'}: {shown}")
+    return ", ".join(parts)
 
 
 def _members(schema: Schema) -> list[tuple[str, Any]]:

@@ -25,6 +25,10 @@ _ROLE_LINE = re.compile(
 )
 
 
+def is_coordinate(key: str) -> bool:
+    return "l" in key and _COORDINATE.search(key) is not None
+
+
 class ValueWriter:
     """`room` is in characters. It bounds the work as well as the text."""
 
@@ -90,7 +94,7 @@ class ValueWriter:
         key = str(key)
         if isinstance(value, float):
             # Four digits of a latitude are a kilometre.
-            shown = f"{value:.10g}" if "l" in key and _COORDINATE.search(key) else _scalar(value)
+            shown = f"{value:.10g}" if is_coordinate(key) else _scalar(value)
         else:
             shown = self.value(value, room)
         return f"{self.name(key)}={shown}{' (stale)' if key in stale else ''}"

@@ -306,3 +306,15 @@ def test_a_yes_moves_nothing_once_the_plans_moment_has_passed(change):
 def test_an_unknown_mode_is_refused(mode):
     with pytest.raises(DataError, match="run, confirm, preview"):
         Manner(mode)
+
+
+def test_each_ability_costs_tokens_only_when_it_is_on():
+    def tokens(**options):
+        talk = Talk(**{"past_tasks": 0, "ask_user": False} | options)
+        return talk.start(Decision("finish")).start().all(AskBrain)[-1].question.prompt.tokens
+
+    first_task_of_a_script = Talk().start(can_answer=False).all(AskBrain)[-1].question.prompt
+    abilities = {"past_tasks": 3, "ask_user": True, "notebook": Notebook(Notes(), lambda: None)}
+
+    assert tokens() == first_task_of_a_script.tokens
+    assert all(tokens(**{name: value}) > tokens() for name, value in abilities.items())

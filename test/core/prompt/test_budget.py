@@ -155,9 +155,9 @@ def test_the_prefix_is_the_same_bytes_whatever_else_changes():
     aggregator, situation = Aggregator(), fleet(5)
     first = aggregator.build(situation)
     aggregator.calibrate(first, first.tokens * 2)
-    later = aggregator.build(
-        fleet(5, seed=1, events=alarms(5), is_task=True, running=[RunningCall(GRASP, 3)])
-    )
+    busy = fleet(5, seed=1, events=alarms(5), running=[RunningCall(GRASP, 3)])
+    later = aggregator.build(busy)
+    assert aggregator.build(replace(busy, is_task=True)).system == first.system
     assert (later.system, later.examples) == (first.system, first.examples)
     assert later.user != first.user
 

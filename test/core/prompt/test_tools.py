@@ -32,7 +32,11 @@ ARM = Situation(catalog=Catalog({"arm": offer(go={"description": "Go.", "paramet
 
 
 def allows(prompt, name, **parameters):
-    reply = {"call": {name: parameters}, "reason": "why"}
+    return allows_plan(prompt, {name: parameters})
+
+
+def allows_plan(prompt, *steps):
+    reply = {"plan": list(steps), "reason": "why"}
     return Draft202012Validator(prompt.reply_schema).is_valid(reply)
 
 
@@ -162,3 +166,26 @@ def test_looking_up_a_body_shows_its_state():
 @pytest.mark.parametrize("parameters", [{}, {"query": [1], "page": -3}, {"page": 10**30}])
 def test_a_malformed_look_up_gives_the_first_page(parameters):
     assert "page 1 of" in Aggregator().build(fleet(30, history=[look_up(**parameters)])).user
+
+
+def test_several_calls_and_branches_are_offered_only_in_a_task():
+    catalog = Catalog({"left": offer(grasp={}), "right": offer(grasp={})})
+    steps = [{"left.grasp": {}}, {"together": [[{"left.grasp": {}}], [{"right.grasp": {}}]]}]
+    task, goal = (Situation("Hold it.", catalog, is_task=is_task) for is_task in (True, False))
+    assert allows_plan(Aggregator().build(task), *steps, {"finish": {"answer": "Held."}})
+    assert not allows_plan(Aggregator().build(goal), steps[0], steps[0])
+    assert "together" not in Aggregator().build(replace(ARM, is_task=True)).user
+
+
+def test_with_plans_off_the_model_is_asked_for_one_call():
+    prompt = Aggregator(plans=False).build(replace(ARM, is_task=True))
+    assert Draft202012Validator(prompt.reply_schema).is_valid({"reason": "", "call": {"wait": {}}})
+    assert not allows(prompt, "wait")
+    assert "plan" not in prompt.system.lower()
+
+
+def test_a_long_type_is_listed_once_for_a_body():
+    place = {"parameters": {"place": {"enum": ["kitchen", "workshop", "loading_bay"]}}}
+    prompt = Aggregator().build(Situation(catalog=Catalog({"a": offer(go=place, clean=place)})))
+    assert prompt.system.count("loading_bay") == 1
+    assert "clean(place?: as above)" in prompt.system
