@@ -11,6 +11,7 @@ from plexa_ros.core.prompt.tokens import estimate
 
 _MAX_NAME_CHARS = 80
 _LEAST_ROOM = 24
+_MOST_SHARING = 8
 _MAX_NUMBERS_LISTED = 32
 _NUMBER_TYPES = {int, float, type(None)}  # JSON writers put null for NaN
 
@@ -113,8 +114,11 @@ class ValueWriter:
         for item in items:
             if room <= 0:
                 break
-            parts.append(self.value(item, room))
-            room -= len(parts[-1]) + 2
+            # Objects share the room, so that the first one's pose does not hide the others' names.
+            sharing = min(len(items) - len(parts), _MOST_SHARING) if isinstance(item, dict) else 1
+            share = max(room // sharing, min(room, _LEAST_ROOM))
+            parts.append(self.value(item, share))
+            room -= min(len(parts[-1]) + 2, share)
         return self._joined(parts, len(items), "items")
 
     def _joined(self, parts: list[str], count: int, what: str) -> str:

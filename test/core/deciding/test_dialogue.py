@@ -318,3 +318,14 @@ def test_each_ability_costs_tokens_only_when_it_is_on():
 
     assert tokens() == first_task_of_a_script.tokens
     assert all(tokens(**{name: value}) > tokens() for name, value in abilities.items())
+
+
+def test_a_task_remembers_every_call_that_it_has_made():
+    talk = Talk().start()
+    for number in range(12):
+        talk.reply(PICK)
+        call_id = talk.all(Dispatch)[-1].intent.id
+        talk.reactor.call_reported(call_id, "arm", "succeeded", f'"cup {number}"', "", talk.now)
+        talk.wait(1)
+    user = talk.all(AskBrain)[-1].question.prompt.user
+    assert all(f'"cup {number}"' in user for number in range(12))

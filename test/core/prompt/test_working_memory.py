@@ -75,3 +75,11 @@ def test_a_picture_is_named_and_counted():
     assert seeing.pictures == [picture]
     assert "base.front" in seeing.user
     assert seeing.tokens >= blind.tokens + 200
+
+
+def test_poses_do_not_crowd_out_the_names_in_a_list_of_objects():
+    pose = {"position": dict.fromkeys("xyz", 1.2345), "orientation": dict.fromkeys("xyzw", 0.7071)}
+    names = ["mug", "plate", "keys", "bowl", "fork", "apple"]
+    found = Result(SCAN, "succeeded", [{"pose": pose, "name": name} for name in names])
+    user = Aggregator().build(task([found])).user
+    assert all(f'name="{name}"' in user for name in names)
