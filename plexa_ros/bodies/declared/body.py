@@ -115,9 +115,11 @@ class DeclaredBody(Body):
     def _scope(self, now: float) -> Scope:
         return Scope(state={self.name: self._readings.reading(now)}, site=self._site)
 
+    def _site_for(self, tool: str) -> Site:
+        return self._site.for_tool(f"{self.name}.{tool}")
+
     def _call_scope(self, tool: str, parameters: Mapping[str, Any]) -> Scope:
-        site = self._site.for_tool(f"{self.name}.{tool}")
-        return Scope(parameters, self._scope(time.monotonic()).state, site=site)
+        return Scope(parameters, self._scope(time.monotonic()).state, site=self._site_for(tool))
 
     def _watch(self, now: float) -> None:
         scope = self._scope(now)
@@ -194,7 +196,7 @@ class DeclaredBody(Body):
         if require and tool.is_long:
             self._required[task] = require, self._call_scope(tool.name, parameters)
         try:
-            return await tool.run(parameters)
+            return await tool.run(parameters, self._site_for(tool.name))
         except asyncio.CancelledError:
             if task in self._broken:
                 raise ToolError(f"broken off: {self._broken[task]}") from None

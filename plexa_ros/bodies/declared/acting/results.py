@@ -11,6 +11,7 @@ from plexa_ros.bodies.declared.summary import whole, whole_if_it_fits
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
 from plexa_ros.core.conditions.condition import ResultCondition, Scope
 from plexa_ros.core.jsontext import dump
+from plexa_ros.core.places.site import NO_SITE, Site
 from plexa_ros.spacefile import Location, MisplacedError
 
 _FLAGS = ("success", "successful", "ok", "result")
@@ -30,10 +31,12 @@ class Judge:
         abort_is_success_when: ResultCondition | None = None,
         *,
         picks: Picks | None = None,
+        site: Site = NO_SITE,
     ) -> None:
         self._name = name
         self._parameters = parameters
         self._picks = picks or {}
+        self._site = site
         self._success_when = success_when
         self._abort_is_success_when = abort_is_success_when
 
@@ -62,7 +65,7 @@ class Judge:
         return next(_failures(result, {}), None) or dump(self.shown(result))
 
     def _scope(self, result: Any) -> Scope:
-        return Scope(args=self._parameters, result=whole(result))
+        return Scope(args=self._parameters, result=whole(result), site=self._site)
 
 
 def check_fields(condition: ResultCondition, kind: Any, where: Location) -> None:

@@ -12,6 +12,7 @@ from plexa_ros.bodies.declared.acting.picking import Picks, read_picks
 from plexa_ros.bodies.declared.acting.results import Judge, check_fields
 from plexa_ros.bodies.declared.acting.templates import looked_up, trial_arguments
 from plexa_ros.bodies.outcomes import OutcomeUnknown, ToolError
+from plexa_ros.core.places.site import Site
 from plexa_ros.spacefile import MisplacedError
 from plexa_ros.spacefile.declared_tool import MAX_PUBLISH_S, ToolSpec
 
@@ -72,9 +73,10 @@ class DeclaredTool:
         unheard = (f"{stop.absence}, which is its stop" for stop in stops if stop.absence)
         return self.command.absence or next(unheard, "")
 
-    async def run(self, parameters: dict[str, Any]) -> Any:
+    async def run(self, parameters: dict[str, Any], site: Site) -> Any:
         arguments, command = self._arguments(parameters), self.command
-        judge = Judge(command.name, parameters, picks=self._picks, **self.spec.result_conditions)
+        conditions = self.spec.result_conditions
+        judge = Judge(command.name, parameters, picks=self._picks, site=site, **conditions)
         if isinstance(command, ActionGoals):
             try:
                 return await command.send(arguments, judge, self.brake.begin)

@@ -2,7 +2,8 @@
 
 import pytest
 from action_msgs.srv import CancelGoal
-from nav_msgs.srv import LoadMap
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.srv import GetPlan, LoadMap
 from std_srvs.srv import Trigger
 
 from plexa_ros.core.conditions.condition import Scope
@@ -60,6 +61,26 @@ def test_success_when_replaces_the_conventions(probe, serve):
     """)
 
     assert [base.call("home").status for _ in range(2)] == ["succeeded", "failed"]
+
+
+def test_success_when_reads_a_named_value_in_the_frame_that_the_tool_sends(probe, serve):
+    reply = GetPlan.Response()
+    reply.plan.header.frame_id, reply.plan.poses = "odom", [PoseStamped()]
+    probe.node.create_service(GetPlan, "plan", lambda *_: reply)
+    base = serve("""
+        tools:
+          plan:
+            parameters: {to: {values: {dock: {x: 0, y: 0}, door: {x: 2, y: 0}}}}
+            service:
+              name: plan
+              type: nav_msgs/GetPlan
+              request: {goal: {header: {frame_id: odom}, pose: {position: {x: $to.x, y: $to.y}}}}
+            success_when: distance(result.plan.poses[0].pose.position, args.to) < 0.5
+    """)
+
+    statuses = [base.call("plan", {"to": to}).status for to in ("dock", "door")]
+
+    assert statuses == ["succeeded", "failed"]
 
 
 @pytest.mark.parametrize(
