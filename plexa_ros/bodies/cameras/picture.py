@@ -59,6 +59,8 @@ def _drawn(frame: Any, canvas: Canvas) -> Drawing:
 
 
 def _from_array(values: Any, canvas: Canvas) -> Drawing:
+    if values.shape[2:] == (1,):
+        values = values[..., 0]
     if values.ndim == 2 and values.dtype.name in _DEPTH_TYPES:
         return canvas.array(values, _DEPTH_TYPES[values.dtype.name])
     if values.dtype == np.uint8 and values.ndim > 1 and values.shape[2:] in ((), (3,), (4,)):

@@ -157,6 +157,12 @@ def test_what_a_file_says_of_itself_is_not_passed_on():
     assert b"Elm Street" not in b64decode(look_result(file)["jpeg"])
 
 
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16, np.float32])
+def test_an_array_with_one_channel_may_have_an_axis_for_it(kind):
+    values = np.arange(12, dtype=kind).reshape(3, 4)
+    assert look_result(values[..., None]) == look_result(values)
+
+
 @pytest.mark.parametrize(
     ("frame", "cause"),
     [
