@@ -62,8 +62,6 @@ def read_mask(path: str | Path) -> Outline:
 
 
 def _grey_and_opaque(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
-    import numpy as np
-
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is lower
