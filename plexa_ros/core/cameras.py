@@ -3,6 +3,7 @@
 import re
 import struct
 from base64 import b64decode
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import Field
@@ -49,6 +50,15 @@ def read_cameras(declared: Any, schema: dict[str, Any]) -> dict[str, bool]:
     if len(declared) > 1 and "camera" not in schema.get("properties", {}):
         raise ConfigError("a tool with several cameras needs the parameter `camera`")
     return {name: bool(options.get("always")) for name, options in declared.items()}
+
+
+def limited_to(cameras: Collection[str], schema: dict[str, Any]) -> dict[str, Any]:
+    """The tool's schema, in which `camera` can name only a camera that the tool lists."""
+    properties = schema.get("properties", {})
+    if not (cameras and "camera" in properties):
+        return schema
+    choice = properties["camera"] | {"enum": list(cameras)}
+    return schema | {"properties": properties | {"camera": choice}}
 
 
 def look_parameters(camera: str, schema: dict[str, Any]) -> dict[str, Any]:

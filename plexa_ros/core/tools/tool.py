@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from plexa_ros.core.cameras import read_cameras
+from plexa_ros.core.cameras import limited_to, read_cameras
 from plexa_ros.core.errors import ConfigError, DataError
 from plexa_ros.core.jsontext import load_object
 from plexa_ros.core.text import did_you_mean, printable
@@ -73,6 +73,7 @@ def read_tool(name: str, declared: Any, allowance: Allowance | None = None) -> T
     schema = normalized(declared.get("parameters"), allowance)
     model = read_model(declared, schema, allowance)
     cameras = read_cameras(declared.get("cameras", {}), schema)
+    schema = limited_to(cameras, schema)
     return Tool(name, description, schema, timeout_s, concurrent, stoppable, model, cameras)
 
 

@@ -177,6 +177,14 @@ def test_a_tool_that_lists_no_camera_gives_no_picture():
     assert not rig.next_question().prompt.pictures
 
 
+def test_a_plain_nodes_look_is_refused_for_a_camera_that_it_does_not_list():
+    rig = on_a_task(cameras=("front", "rear"))
+    rig.reply(Decision("call", "eye", "look", {"camera": "bedroom"}))
+
+    assert not rig.looks
+    assert rig.all(Ruled)[-1].ruling.reason == "invalid_parameters"
+
+
 def test_an_operators_look_reaches_no_model_and_voids_no_reply():
     rig = SeeingRig()
     rig.submit("eye", "look")
