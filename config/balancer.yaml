@@ -3,7 +3,7 @@ name: balancer
 goal: Patrol between -1 m and 1 m. After a gust, hold still until the pole is steady.
 brain_interval_ms: 2000
 
-# These rules need no model. To use a model, add brain:=ollama model:=llama3.2 to the command.
+# These rules need no model. To use one, add brain:=ollama model:=qwen3:4b-instruct to the command.
 brain:
   provider: rules
   rules: # The first rule that matches and can run decides.

@@ -3,7 +3,7 @@ name: pick_and_place
 goal: put the red block in the box
 brain_interval_ms: 1000
 
-# These rules need no model. To use a model, add brain:=ollama model:=llama3.2 to the command.
+# These rules need no model. To use one, add brain:=ollama model:=qwen3:4b-instruct to the command.
 brain:
   provider: rules
   rules: # The first rule that matches decides. A rule is skipped while its body is busy.

@@ -3,7 +3,7 @@
 name: rover
 goal: Patrol between the dock and the gate, and keep off the walls.
 
-# These rules need no model. To use a model, add brain:=ollama model:=llama3.2 to the command.
+# These rules need no model. To use one, add brain:=ollama model:=qwen3:4b-instruct to the command.
 brain:
   provider: rules
   rules:

@@ -37,7 +37,8 @@ def parse(words):
         "scripts/bench tasks",
         description=__doc__,
         usage="%(prog)s [options] [brain:=PROVIDER model:=NAME SETTING:=VALUE ...]",
-        epilog="example: scripts/bench tasks brain:=ollama model:=llama3.2 --results tasks.jsonl",
+        epilog="example: scripts/bench tasks brain:=ollama model:=qwen3:4b-instruct "
+        "--results tasks.jsonl",
     )
     add = parser.add_argument
     add("--config", type=Path, help="a space file, of which only the `brain` section is used")
@@ -73,7 +74,9 @@ def configured(args):
         section = load_space_file(args.config).brain
         brain = {"provider": section.provider, **section.given(), **brain}
     if "provider" not in brain:
-        raise ConfigError("name a brain, as in `brain:=ollama model:=llama3.2`, or use --config")
+        raise ConfigError(
+            "name a brain, as in `brain:=ollama model:=qwen3:4b-instruct`, or use --config"
+        )
     if str(brain["provider"]).lower() in PROVIDERS.keys() - {"rules"}:
         brain.setdefault("max_tokens", REPLY_TOKENS)
     return checked(BrainSettings, brain), words

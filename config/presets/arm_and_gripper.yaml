@@ -3,7 +3,7 @@
 # A trajectory controller does not check for collisions. Make sure that a straight move in joint
 # space is safe between any two of the poses that you name.
 name: arm_and_gripper
-# This brain does nothing. To use a model, write {provider: ollama, model: llama3.2},
+# This brain does nothing. To use a model, write {provider: ollama, model: qwen3:4b-instruct},
 # and add a `goal` or give it a task with `plexa do`.
 brain: {provider: rules, rules: []}
 

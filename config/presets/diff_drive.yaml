@@ -2,7 +2,7 @@
 # and odometry. Copy it, set the names, speeds and distances of your robot, and run `plexa check`.
 # The base needs its own command timeout, because the stop in this file is only software.
 name: diff_drive
-# This brain does nothing. To use a model, write {provider: ollama, model: llama3.2},
+# This brain does nothing. To use a model, write {provider: ollama, model: qwen3:4b-instruct},
 # and add a `goal` or give it a task with `plexa do`.
 brain: {provider: rules, rules: []}
 

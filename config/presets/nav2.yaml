@@ -1,6 +1,6 @@
 # This file sends a robot to named places with Nav2's NavigateToPose. It needs nav2_msgs.
 name: nav2
-# This brain does nothing. To use a model, write {provider: ollama, model: llama3.2},
+# This brain does nothing. To use a model, write {provider: ollama, model: qwen3:4b-instruct},
 # and add a `goal` or give it a task with `plexa do`.
 brain: {provider: rules, rules: []}
 

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="replaces a top-level setting of the file, such as dry_run:=true. You can also set "
         "brain, model, base_url, namespace and use_sim_time.",
     )
-    parser.epilog = "example:\n  plexa run robot.yaml brain:=ollama model:=llama3.2"
+    parser.epilog = "example:\n  plexa run robot.yaml brain:=ollama model:=qwen3:4b-instruct"
 
 
 def run(args: argparse.Namespace) -> int:

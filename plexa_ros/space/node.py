@@ -267,7 +267,7 @@ class SpaceNode:
         settings, brain = self._components.settings, self._components.brain
         if isinstance(brain, RulesBrain):
             has_file = self._components.config_path
-            how = "add brain:=ollama model:=llama3.2" if has_file else "set an OllamaBrain"
+            how = "add brain:=ollama model:=qwen3:4b-instruct" if has_file else "set an OllamaBrain"
             text = f"rules, which needs no model; for an LLM {how}"
         else:
             text = brain.identity
