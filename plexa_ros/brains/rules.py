@@ -61,7 +61,8 @@ class RulesBrain(Brain):
 
 def _must_wait(rule: Rule, situation: Situation) -> bool:
     """Whether a rule that cannot run now should still run later."""
-    is_under_way = any(call.does(rule.tool, rule.parameters) for call in situation.running)
+    going_on = (call for call in situation.running if not call.is_halted)
+    is_under_way = any(call.does(rule.tool, rule.parameters) for call in going_on)
     return rule.action == "call" and not is_under_way
 
 

@@ -56,6 +56,7 @@ class RunningCall:
     intent: Intent
     seconds: float
     progress: str = ""
+    is_halted: bool = False  # a plan or a routine that will not do the rest of its steps
 
     def does(self, name: str, parameters: Mapping[str, Any]) -> bool:
         return self.intent.does(name, parameters)

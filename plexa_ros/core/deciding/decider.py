@@ -152,11 +152,11 @@ class Decider:
         intent = outcome.intent
         self.track_record.absorb(outcome, now)
         self._reactions.absorb(outcome, now)
+        self._enactor.absorb(outcome)
         self.schedule.release(intent.id)
         if isinstance(outcome, Result):
             self._idling.end()
-            has_looked = intent.id == self.sight.plan_that_looked
-            self._finish = None if has_looked else self._enactor.finish_after(outcome)
+            self._finish = self._enactor.finish_after(outcome)
             if intent.target_body:
                 self._call_ended(intent.target_body, now)
         elif intent.plan_id:

@@ -37,6 +37,7 @@ class Enactor:
         self._effects = effects
         self._has_model = has_model
         self._finishing_plan: ReadyPlan | None = None
+        self._proposed: dict[str, Intent] = {}  # its open steps, as they were at first
 
     def enact(
         self,
@@ -81,6 +82,17 @@ class Enactor:
             self._effects.rule(
                 Ruling(intent, "finished" if decision.action == "finish" else "gave_up")
             )
+
+    def absorb(self, outcome: Ruling | Result) -> None:
+        """An answer that was written beforehand cannot report a finding, or an approver's edit."""
+        ready, step = self._finishing_plan, outcome.intent
+        if ready is None or not step.is_inside(ready.intent.id):
+            return
+        proposed = self._proposed.setdefault(step.id, step)
+        if isinstance(outcome, Result):
+            del self._proposed[step.id]
+            if proposed != step or outcome.value not in (None, "", [], {}):
+                self._finishing_plan = None
 
     def finish_after(self, result: Result) -> tuple[Source, Decision] | None:
         """What its author has decided in advance, if this is a plan that has done its task."""
@@ -130,6 +142,7 @@ class Enactor:
         ruling = self._plans.start(ready, now)
         if ruling.verdict == "dispatched":
             self._finishing_plan = ready if is_of_task and ready.plan.finishes else None
+            self._proposed.clear()
         return ruling
 
 

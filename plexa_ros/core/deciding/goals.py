@@ -103,11 +103,16 @@ class Goals:
         task, self._decider.task = self._decider.task, None
         if task is None:
             return
+        why, plans = f"its task ended: {ending.summary}", self._dispatcher.plans
         for call in self._calls:
             if call.intent.id in task.open_intents:
-                self._calls.cancel(call, f"its task ended: {ending.summary}", now)
+                self._calls.cancel(call, why, now)
         self._decider.dialogue.task_ended(task, ending)
         self._effects.add(TaskEnded(task.id, *ending))
+        # An earlier step may have left a body moving. A stop of the Space has halted it already.
+        for intent in () if self._dispatcher.stopped else plans.intents:
+            if intent.id in task.open_intents and not intent.plan_id:
+                plans.cancel(intent.id, why, now)
         self._decider.task_ended(ending.succeeded)
         self._change_to(self._standing_goal)
 

@@ -12,6 +12,7 @@ from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.events import Event, Priority
 from plexa_ros.core.gate.dispatcher import Dispatcher
 from plexa_ros.core.intents import Decision, Reaction, Result, Ruling
+from plexa_ros.core.plans.steps import PLAN
 
 KEEP_EVENTS_S = 30  # from the decision that first saw it; a later reaction would be a surprise
 _APPROVERS_WORD = ("approval_rejected", "approval_expired")
@@ -93,7 +94,7 @@ class Reactions:
         intent = outcome.intent
         if isinstance(outcome, Result):
             for kept in self._kept.values():
-                if kept.busy_body == intent.target_body:
+                if kept.busy_body in (intent.target_body, PLAN):
                     self._schedule.wake(_kind(kept.event), now)
             return
         attempt = self._attempts.pop(intent.id, None)
@@ -138,16 +139,18 @@ class Reactions:
     def _bring_back(self, events: Sequence[_KeptEvent], ruling: Ruling, now: float) -> bool:
         """False if none of them is pending again."""
         intent = ruling.intent
-        under_way = self._dispatcher.under_way(intent.target_body)
+        body = PLAN if intent.is_plan else intent.target_body
+        under_way = self._dispatcher.under_way(body)
+        going_on = [each for each in under_way if not self._dispatcher.plans.is_halted(each.id)]
         is_busy = ruling.reason == "body_busy" and bool(under_way)
         is_void = ruling.reason == "stale"  # the moment passed, and nobody objected to it
-        if is_busy and any(other.does(intent.name, intent.parameters) for other in under_way):
+        if is_busy and any(other.does(intent.name, intent.parameters) for other in going_on):
             return False  # the reaction is under way already
         came_back = False
         for kept in events:
             event = kept.event
             kept.rejections += not is_void
-            kept.busy_body = intent.target_body if is_busy else ""
+            kept.busy_body = body if is_busy else ""
             if is_void or kept.rejections < self._max_rejections:
                 if event.priority is Priority.CRITICAL:
                     self._schedule.wake(_kind(event), now)

@@ -48,7 +48,6 @@ class Sight:
         self._failing: dict[str, str] = {}  # why, for each of those
         self._asked_at = -math.inf
         self._goal = ""
-        self.plan_that_looked = ""  # the last one. It cannot have known its answer beforehand.
         self.recent: dict[str, Picture] = {}  # by call, whoever made it
 
     def is_waiting(self, now: float) -> bool:
@@ -169,8 +168,6 @@ class Sight:
             del self.recent[next(iter(self.recent))]
         if look.intent.source in ("operator", "mcp"):
             return  # they have not asked to show it to a model
-        if look.intent.plan_id:
-            self.plan_that_looked = whole
         camera = look.camera
         self._failing.pop(camera, None)
         self._pictures.pop(camera, None)

@@ -11,6 +11,7 @@ from plexa_ros.core.errors import DataError, Rejection
 from plexa_ros.core.gate.calls import SentCalls
 from plexa_ros.core.gate.gate import Approver, Facts, Finding, Gate
 from plexa_ros.core.intents import Intent, Ruling
+from plexa_ros.core.plans.steps import PLAN
 from plexa_ros.core.world import Senses, World
 
 MAX_PENDING_APPROVALS = 64
@@ -30,6 +31,8 @@ class Plans(Protocol):
 
     @property
     def intents(self) -> Sequence[Intent]: ...
+
+    def is_halted(self, intent_id: str) -> bool: ...
 
     def routine_refusal(self, intent: Intent, now: float) -> Rejection | None: ...
 
@@ -148,8 +151,8 @@ class Dispatcher:
         return [intent for intent in waiting if intent.target_body == body and intent.is_automatic]
 
     def under_way(self, body: str) -> list[Intent]:
-        """All that makes a body busy for the brain and memory."""
-        if self._is_routine(body):  # any call may be what keeps a routine from starting
+        """All that makes a body busy for the brain and memory. A plan has the body "plan"."""
+        if body == PLAN or self._is_routine(body):  # any call may keep one from starting
             calls = (call.intent for call in self._calls)
             return [*self.plans.intents, *calls, *self.automatic_requests(body)]
         return [*self._calls.open_on(body), *self.automatic_requests(body)]

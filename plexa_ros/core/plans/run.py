@@ -90,6 +90,10 @@ class Run:
             return f"it is ending: {why}"
         return ", ".join(f"it waits until {condition}" for condition in self._waits_for)
 
+    @property
+    def is_halted(self) -> bool:
+        return self._halt is not None
+
     def halt(self, why: str, status: Status) -> None:
         """Not even a step for a failure runs after this."""
         self._halt = self._halt or (status, why)

@@ -73,8 +73,13 @@ class PlanRunner:
         return [run.intent for run in self._runs.values()]
 
     def running(self, now: float) -> tuple[RunningCall, ...]:
-        runs = self._runs.values()
-        return tuple(RunningCall(run.intent, now - run.started_at, run.progress) for run in runs)
+        return tuple(
+            RunningCall(run.intent, now - run.started_at, run.progress, run.is_halted)
+            for run in self._runs.values()
+        )
+
+    def is_halted(self, intent_id: str) -> bool:
+        return intent_id in self._runs and self._runs[intent_id].is_halted
 
     def bodies_commanded_by(self, decision: Decision) -> frozenset[str]:
         steps = decision.plan.steps if decision.plan else [_step_of(decision)]
@@ -176,8 +181,10 @@ class PlanRunner:
         lasting = (
             each for each in self._calls.lasting.values() if _root(each) == _root(run.intent)
         )
-        for body in sorted({each.target_body for each in lasting}):
-            if self._world.bodies[body].stoppable and not self._calls.open_on(body):
+        # A long call has taken that body over, and its cancel halts it.
+        taken = {c.intent.target_body for c in self._calls if c.is_running and c.is_exclusive()}
+        for body in sorted({each.target_body for each in lasting} - taken):
+            if self._world.bodies[body].stoppable:
                 self._calls.stop_body(body, why, now)
                 self.halt_on(body, why)
         return True

@@ -28,7 +28,7 @@ Step = CallStep | Together
 @dataclass(frozen=True, slots=True)
 class Plan:
     steps: tuple[Step, ...]
-    finishes: bool = False  # the task ends if every step succeeds; if not, the brain is asked again
+    finishes: bool = False  # the task ends if every step succeeds and none brings a finding
     answer: str = ""  # for the user, when it finishes
 
 

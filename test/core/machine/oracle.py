@@ -76,10 +76,11 @@ class Oracle(Truth):
         waiting = [self.waiting[intent_id].proposal for intent_id in self._waiting_for(body)]
         return [proposal.command for proposal in waiting if proposal.origin != "operator"]
 
-    def under_way(self, body):
+    def under_way(self, body, with_ended_runs=True):
         running = self.running_on(body)
-        if body == "routine":
-            running = [run.command for run in self.runs.open.values()]
+        if body in ("plan", "routine"):
+            runs = self.runs.open.values()
+            running = [run.command for run in runs if with_ended_runs or not run.is_over]
             running += [call.command for call in self.calls.values() if not call.result]
         return running + self.requests_of_the_brain(body)
 
@@ -95,6 +96,8 @@ class Oracle(Truth):
             self.lasting_drive = None
 
     def change_goal(self, goal):
+        own = [run for run_id, run in self.runs.open.items() if self.task and run_id in self._steps]
+        self.plans_cancelled(lambda run: any(run is each for each in own))
         self.goal = goal
         self._steps.clear()
         self.questions.task_bodies.clear()
@@ -157,8 +160,8 @@ class Oracle(Truth):
                 case effects.TaskStep(task_id) if task_id == self.task:
                     step = effect.step
                 case effects.TaskEnded(task_id) if task_id == self.task:
-                    self.task = None
                     self.change_goal(self.standing_goal)
+                    self.task = None
                     REACHED["task ended"] += 1
         self.proposal = None
         assert not self.task or step <= len(self._steps), "a void reply took a step of the task"

@@ -82,14 +82,16 @@ class Pending:
         answered = self._answered_by.pop(intent.id, {})
         if ruling.verdict != "rejected" or ruling.reason.startswith("approval"):
             return
-        running = self._truth.under_way(intent.target_body) if ruling.reason == "body_busy" else []
-        if Command(intent.target_body, intent.tool, intent.parameters) in running:
+        body = intent.target_body or intent.tool
+        running = self._truth.under_way(body) if ruling.reason == "body_busy" else []
+        command = Command(intent.target_body, intent.tool, intent.parameters)
+        if running and command in self._truth.under_way(body, with_ended_runs=False):
             REACHED["reaction under way already"] += bool(answered)
             return
         is_void = ruling.reason == "stale"
         for kind, seen in answered.items():
             seen.rejections += not is_void
-            seen.waits_for = intent.target_body if running else ""
+            seen.waits_for = body if running else ""
             if running or is_void or seen.rejections < MOST_REJECTIONS:
                 if not self.counts[kind]:
                     self.marks[kind] = ""  # it comes back with the payload that was seen then

@@ -90,8 +90,9 @@ class Runs:
             assert not any(bodies & run.bodies for run in self.open.values()), "two share a body"
             for command in (slot.command for slot in slots if slot.command.body != "routine"):
                 assert self._truth.could_pass(command), f"a plan starts that must fail at {command}"
+        called = Command(intent.target_body, intent.tool, intent.parameters)
         self.open[intent.id] = Run(
-            proposal.command, proposal.origin, slots, bodies, alarms, proposal.finishes
+            called, proposal.origin, slots, bodies, alarms, proposal.finishes
         )
         REACHED[f"{'plan' if proposal.plan else 'routine'} for the {proposal.origin}"] += 1
 

@@ -23,9 +23,9 @@ class PlanRig(Rig):
     def plan(self, *steps, finishes=False):
         self.reply(Decision("plan", plan=Plan(steps, finishes, "All tidy.")))
 
-    def end(self, body, status="succeeded", message=""):
+    def end(self, body, status="succeeded", message="", value=""):
         call = [call for call in self.all(Dispatch) if call.intent.target_body == body][-1]
-        self.reactor.call_reported(call.intent.id, "", status, "", message, self.now)
+        self.reactor.call_reported(call.intent.id, "", status, value, message, self.now)
         self.wait()
 
     def called(self):
@@ -48,6 +48,36 @@ def test_a_plan_that_finishes_does_its_task_with_one_question():
     assert rig.called() == ["arm.pick", "arm.drop"]
     assert rig.all(TaskEnded) == [TaskEnded("task", True, "All tidy.")]
     assert [asked.question.situation.is_task for asked in rig.all(AskBrain)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("value", "is_finding"),
+    [('{"cups": 2}', True), ("0", True), ("false", True), ("{}", False), ('""', False)],
+)
+def test_an_answer_written_beforehand_cannot_report_what_a_step_returned(value, is_finding):
+    rig = PlanRig()
+    rig.plan(PICK, DROP, finishes=True)
+    rig.end("arm", value=value)
+    rig.end("arm")
+
+    assert bool(rig.all(TaskEnded)) != is_finding
+    assert rig.all(AskBrain)[1].question.situation.is_task == is_finding
+
+
+@pytest.mark.parametrize("edit", [None, {"m": 1}])
+def test_an_answer_written_beforehand_does_not_hold_for_an_edited_step(edit):
+    rig = PlanRig(approval=[{"tool": "arm.*"}])
+    tools = '{"lift": {"parameters": {"m": {"type": "number"}}}}'
+    rig.reactor.body_found("arm", KnownBody("1", "", tools, True), 0)
+    rig.reactor.start_task("lift", "Lift it by 2 m.", (0, 0), "", 0)
+    rig.wait()
+    rig.plan(CallStep("arm", "lift", {"m": 2}), finishes=True)
+    rig.reactor.operator_answered(rig.last_ruling().intent.id, True, edit, 0)
+    rig.wait()
+    rig.end("arm")
+
+    assert rig.plan_results()[0].status == "succeeded"
+    assert (TaskEnded("lift", True, "All tidy.") in rig.all(TaskEnded)) == (edit is None)
 
 
 def test_each_step_names_its_plan():
@@ -153,6 +183,30 @@ def test_the_alarm_that_a_plan_answers_does_not_end_it():
     rig.end("arm")
 
     assert rig.called() == ["arm.pick", "arm.drop"]
+
+
+def test_an_alarm_stays_pending_while_its_plan_waits_for_a_busy_body():
+    rig = PlanRig(task=False, goal="")
+    rig.reactor.submit("operator", "arm", "pick", "{}", "", 0)
+    rig.reactor.call_reported(rig.reactor.take_effects(0)[0].intent.id, "", "running", "", "", 0)
+    rig.alarm()
+    for _ in range(4):
+        rig.wait(2)
+        rig.plan(DROP, LIFT)
+
+    assert rig.last_ruling().reason == "body_busy"
+    assert [event.type for event in rig.reactor.view.situation(rig.now).events] == ["alarm"]
+
+
+def test_an_alarms_plan_is_not_taken_for_the_same_one_that_the_alarm_has_ended():
+    rig = PlanRig(task=False)
+    rig.plan(PICK, DROP)
+    rig.alarm()
+    rig.wait()
+    rig.plan(PICK, DROP)
+
+    assert rig.last_ruling().reason == "body_busy"
+    assert [event.type for event in rig.reactor.view.situation(rig.now).events] == ["alarm"]
 
 
 def test_cancelling_a_plan_stops_its_running_steps():

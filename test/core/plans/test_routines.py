@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from plexa_ros.brains.rules import RulesBrain
+from plexa_ros.core.deciding.task import Ending
 from plexa_ros.core.effects import Dispatch, Ruled, StopCall, TaskEnded
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.intents import Decision, Result
@@ -223,6 +224,44 @@ def test_a_cancel_stops_what_an_earlier_step_set_moving():
 
     assert rig.all(StopCall) == [StopCall("arm", "", "enough")]
     assert rig.ending() == ("cancelled", "enough; not run: arm.home()")
+
+
+def test_a_cancel_stops_what_is_moving_beside_a_concurrent_call():
+    rig = RoutineRig("{steps: [{tool: arm.pick}, {tool: arm.beep}, {tool: arm.home}]}")
+    ruling = rig.call()
+    rig.end("arm")
+    rig.reactor.cancel_call(ruling.intent.id, "enough", 0)
+    rig.wait()
+
+    assert StopCall("arm", "", "enough") in rig.all(StopCall)
+
+
+def test_the_end_of_its_task_stops_what_an_earlier_step_set_moving():
+    rig = RoutineRig(
+        "{steps: [{tool: arm.pick}, {wait_s: 9}, {tool: arm.home}]}",
+        rules=[{"when": "goal == 'Work.'", "tool": "routine.job"}],
+    )
+    rig.reactor.start_task("task", "Work.", (0, 0), "", 0)
+    rig.wait()
+    rig.end("arm")
+    rig.reactor.end_task(Ending(False, "enough"), 0)
+    rig.wait()
+
+    assert rig.all(StopCall) == [StopCall("arm", "", "its task ended: enough")]
+
+
+def test_a_rule_starts_again_the_routine_that_its_alarm_has_ended():
+    rig = RoutineRig(
+        "{steps: [{tool: arm.drop}, {tool: arm.home}]}",
+        rules=[{"when": "events.arm.alarm > 0", "tool": "routine.job"}],
+    )
+    rig.call()
+    rig.alarm()
+    for _ in range(3):
+        rig.wait(1)
+        rig.end("arm")
+
+    assert rig.called() == ["arm.drop", "arm.drop", "arm.home"]
 
 
 @pytest.mark.parametrize("tool", ["routine.job", "arm.pick"])
