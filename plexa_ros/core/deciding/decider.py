@@ -245,10 +245,12 @@ class Decider:
             self._reactions.decided(intent_id, decision, prompt.events, now)
             self._reactions.discard(prompt.events_dropped)
         is_idle = decision.action not in ("call", "plan", "cancel") and not prompt.events
+        # A picture may be changing while the state is not.
+        is_blind_wait = is_idle and decision.action == "wait" and not prompt.pictures
         lookup, objection = flight.lookup, None
         if answer.from_fallback:
             lookup = None
-        elif is_idle and self.task and decision.action == "wait" and not self._running(now):
+        elif is_blind_wait and self.task and not self._running(now):
             objection = self._idling.objection(flight.stillness, self._world.state(now), now)
         else:
             self._idling.end()

@@ -243,6 +243,16 @@ def test_an_always_camera_looks_before_each_question_and_only_the_same_picture_i
     assert not rig.questions[-1].situation.history
 
 
+def test_a_task_may_wait_for_what_only_an_always_camera_shows():
+    rig = on_a_task(always=True)
+    for shade in range(5):
+        rig.answer_look(jpeg((50 * shade, 0, 0)))
+        rig.reply(WAIT)
+        rig.wait(2)
+
+    assert [each.ruling.detail for each in rig.all(Ruled) if each.ruling.reason] == []
+
+
 def test_an_always_camera_looks_again_after_a_move_and_takes_no_step_of_a_task():
     rig = on_a_task(always=True)
     rig.answer_look(RED)
