@@ -60,7 +60,7 @@ class Goals:
             raise DataError(f"the Space is stopped: {self._dispatcher.stopped}")
         condition = Condition(success_when) if success_when.strip() else None
         if condition and (condition.args or condition.events):
-            raise DataError("success_when may use only `state` and `goal`")
+            raise DataError("success_when may use only `state`, `goal`, `places` and `zones`")
         for _, lack in missing_names(condition, settings.site) if condition else ():
             raise DataError(f"success_when cannot work: {lack}")
         return Task(
