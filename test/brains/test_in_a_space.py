@@ -8,7 +8,7 @@ import pytest
 from test.brains.strict_servers import KEY, StrictAnthropic
 from test.cli.command import PATIENT, PLEXA
 from test.support.docs import save_examples
-from test.support.model_server import HANG, ModelServer, Response, call
+from test.support.model_server import FINISH, HANG, ModelServer, Response, call
 from test.support.paths import ROOT
 from test.support.waiting import PATIENCE_S, wait_until
 
@@ -109,7 +109,7 @@ def test_a_whole_plan_that_takes_the_model_ten_seconds_runs_with_default_setting
         time.sleep(10)
         return json.dumps({"plan": [{"toggle": {}}] * 3 + [{"finish": {}}]})
 
-    with ModelServer(slowly) as server:
+    with ModelServer(slowly, FINISH) as server:  # it sees what the steps gave
         space = start_space(
             f"""
             brain: {{provider: ollama, base_url: "{server.url}", fallback: {{provider: rules}}}}
@@ -118,4 +118,4 @@ def test_a_whole_plan_that_takes_the_model_ten_seconds_runs_with_default_setting
             bodies=["light"],
         )
         assert spawn(*PLEXA, "do", "Blink.", *PATIENT).wait(10 + PATIENCE_S) == 0
-        assert (len(server.questions), space.stats()["brain"]["fallback_answers"]) == (1, 0)
+        assert (len(server.questions), space.stats()["brain"]["fallback_answers"]) == (2, 0)

@@ -74,7 +74,8 @@ def chat(terminal):
 def test_do_prints_the_plan_a_line_for_each_step_and_the_answer(shop):
     shop.cart.answers["hold"] = lambda _: {"status": "succeeded", "result_json": '{"angle": 0.5}'}
     answer = own("finish", answer="Level. \x1b[2J")
-    script(shop, "Level it.", plan(call("cart.push", magnitude=0.1), call("cart.hold"), answer))
+    steps = call("cart.push", magnitude=0.1), call("cart.hold")
+    script(shop, "Level it.", plan(*steps, own("finish", answer="A guess.")), answer)
 
     lines = plexa("do", "Level it.").stdout.splitlines()
 

@@ -1,7 +1,5 @@
 """Takes a decision that is not void to where it belongs: the gate, the plan runner or the user."""
 
-from functools import partial
-
 from plexa_ros.core.deciding.dialogue import Dialogue, is_for_the_user
 from plexa_ros.core.deciding.reactions import Reactions
 from plexa_ros.core.deciding.schedule import Kind
@@ -131,12 +129,21 @@ class Enactor:
         return bool(tool and tool.model and tool.model.needs)
 
     def _offer(self, ready: ReadyPlan, task: Task | None, now: float) -> None:
-        start = partial(self._start, is_of_task=task is not None)
         if task and task.manner.mode != "run":
             bodies = self._plans.bodies_commanded_by(Decision("plan", plan=ready.plan))
-            self._dialogue.hold(ready, bodies, task, start, now)
+            self._dialogue.hold(ready, bodies, task, self._start_after_a_yes, now)
         else:
-            start(ready, now)
+            self._start(ready, now, is_of_task=task is not None)
+
+    def _start_after_a_yes(self, ready: ReadyPlan, now: float) -> Ruling:
+        """The state has had time to change, and a repair would not be the plan that got the yes."""
+        try:
+            if ready.plan.steps:
+                self._plans.check(ready.plan, now, may_repair=False)
+        except Rejection as why:
+            detail = f"the state changed while this awaited a yes: {why.detail}"
+            return self._effects.reject(ready.intent, Rejection("stale", detail))
+        return self._start(ready, now, is_of_task=True)
 
     def _start(self, ready: ReadyPlan, now: float, *, is_of_task: bool) -> Ruling:
         ruling = self._plans.start(ready, now)

@@ -14,6 +14,7 @@ from plexa_ros.core.text import printable
 
 SLIGHT = 0.005  # a number may always move this much, such as an idle robot's heading
 SLIGHT_SHARE = 0.002  # or this share of its value, such as a battery's charge
+_AXES = ("x", "y", "z")  # they get no share, since a position may be far from its origin
 _NOISE_STEPS = 4  # noise reaches no further than this many of its usual steps,
 _NOISE_SHARE = 0.2  # nor further than this share of the whole way that it went
 _MAX_LISTED = 32  # a longer list of numbers, such as a scan, counts by its least, mean and most
@@ -74,7 +75,8 @@ class Stillness:
         if not (type(old) is type(new) is float and math.isfinite(old) and math.isfinite(new)):
             return bool(old == new or (old != old and new != new))
         track = self._tracks.get(path)
-        slight = 0 if is_coordinate(str(path[-1])) else max(SLIGHT, SLIGHT_SHARE * abs(old))
+        share = 0 if path[-1] in _AXES else SLIGHT_SHARE
+        slight = 0 if is_coordinate(str(path[-1])) else max(SLIGHT, share * abs(old))
         return abs(new - old) <= max(slight, track.noise if track else 0)
 
 

@@ -48,6 +48,7 @@ def test_a_slow_reply_runs_on_a_robot_at_rest_with_noisy_sensors(seconds):
 
 CHANGES = {
     "pose.x": lambda s, t: s["pose"].update(x=s["pose"]["x"] + 0.01 * t),
+    "pose.y": lambda s, t: s["pose"].update(y=5000 + 0.5 * t),
     "front_m": lambda s, t: s.update(front_m=s["front_m"] - 0.5 * (t > 1)),
     "ranges.least": lambda s, t: s["ranges"].append(1.0 if t > 11 else 4.0),
     "latitude": lambda s, t: s.update(latitude=s["latitude"] + 1e-5 * t),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from plexa_ros.core.deciding.manner import Manner
 from plexa_ros.core.effects import AskBrain, Dispatch, Ruled, StopCall, TaskEnded
 from plexa_ros.core.events import Priority
 from plexa_ros.core.intents import Decision, Result
@@ -294,6 +295,24 @@ def test_branches_that_need_one_body_are_sent_back():
 
     assert "two branches of `together` need arm" in rig.all(Ruled)[0].ruling.detail
     assert not rig.called()
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_a_plan_is_checked_on_paper_again_at_its_yes(is_open):
+    rig = PlanRig(task=False)
+    tools = '{"pick": {"needs": ["state.self.is_open"]}}'
+    rig.reactor.body_found("arm", KnownBody("1", "", tools, True), 0)
+    rig.sense(is_open=True)
+    rig.reactor.start_task("task", "Tidy up.", (0, 0), "", 0, Manner("confirm"))
+    rig.wait()
+    rig.plan(Together(((PICK,), (LIFT,))))
+    rig.wait(9)
+    rig.sense(is_open=is_open)
+    ruling = rig.reactor.operator_answered(rig.last_ruling().intent.id, True, None, rig.now)
+    rig.wait(3)
+
+    assert (ruling.reason, len(rig.called())) == (("", 2) if is_open else ("stale", 0))
+    assert (len(rig.all(AskBrain)) == 2) == is_open
 
 
 def test_a_dry_run_starts_no_step():
