@@ -47,7 +47,6 @@ def test_a_task_of_one_move_moves_the_body_once(start_space, spawn, make_probe, 
             timeout=PATIENCE_FOR_THE_MODEL_S,
             trust_env=False,
         )
-        print(prompt, reply.json().get("message"), sep="\n")
         return Response(reply.json(), reply.status_code)
 
     with LocalServer(relay) as server:

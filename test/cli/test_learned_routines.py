@@ -99,6 +99,6 @@ def test_a_task_needs_no_model_after_a_restart_and_its_export_runs_as_a_routine(
 
     fleet = plexa("memory", "export", file, "--routines")
     space = start_space("brain: {provider: rules}\n" + fleet, bodies=["robot"])
-    sent = space.submit("routine.wipe_the_place", {"place": "sink"})
-    assert space.result(call_id=sent.id).status == "succeeded"
+    plexa("call", "routine.wipe_the_place", "place=sink")
+    assert space.result(tool="wipe_the_place").status == "succeeded"
     assert robot.called[-2:] == [("go_to", {"place": "sink"}), ("wipe", {})]
