@@ -5,13 +5,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from plexa_ros.bodies.cameras.look import marked_cameras
 from plexa_ros.bodies.declared.sensing.typed_shapes import typed_state_shapes
 from plexa_ros.bodies.from_file import body_class, declared_body, located
-from plexa_ros.bodies.toolbox import marked_tools
+from plexa_ros.bodies.toolbox import Toolbox, marked_tools
+from plexa_ros.core.conditions.condition import Condition
+from plexa_ros.core.conditions.point_flaws import unused_zones
 from plexa_ros.core.errors import ConfigError, Rejection
 from plexa_ros.core.gate.settings_faults import Fault, find_faults
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.plans.routine_book import RoutineBook
+from plexa_ros.core.section import parts_of
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.tool import Tool, parse_tools
@@ -65,6 +69,9 @@ class Inspection:
             )
             self.notes.append(f"the body {name} {what}, so the rules that name it are not checked")
 
+        for zone in unused_zones((each for _, each in parts_of(file, Condition)), file.site):
+            self.notes.append(f"no condition reads the zone {zone}, so it protects nothing")
+
         typos = [fault.text for fault in faults if not fault.awaits]
         events = {kind for condition in conditions for kind in condition.events}
         events |= {(link.from_body, event) for link in file.links for event in link.events}
@@ -96,7 +103,8 @@ class Inspection:
         kind = body_class(self.file, spec)
         blank = kind.__new__(kind)
         self._note_stop(name, blank.stoppable, blank.why_unstoppable())
-        if tools := parse_tools(marked_tools(blank).json)[0]:
+        marked = marked_tools(blank).tools
+        if tools := Toolbox(marked | marked_cameras(blank, marked)).usable:
             self.tools[name] = tools
         try:
             inspect.signature(kind.__init__).bind(None, **spec.arguments)
