@@ -13,6 +13,7 @@
   <depend>action_msgs</depend>
   <depend>std_msgs</depend>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -39,7 +40,6 @@
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-venv</exec_depend>
 
-  <test_depend>ament_index_python</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-jsonschema</test_depend>
   <test_depend>python3-pytest</test_depend>

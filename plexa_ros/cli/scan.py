@@ -9,6 +9,7 @@ from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.names import checked_body_name
 
 _WAIT_S = 3.5  # a node may be seen only at its next announcement, which comes every 3 s
+_LISTEN_S = 12.0  # enough for two messages of a sensor that sends one every 5 s
 
 
 def add_wait_option(parser: argparse.ArgumentParser) -> None:
@@ -21,21 +22,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", nargs="?", type=Path, help="the new file to write (default: print the draft)"
     )
     parser.add_argument(
-        "--body", default="robot", help="the name that the body gets in the file (default: robot)"
+        "--body", default="robot", help="the body's name, if there is one robot (default: robot)"
     )
     add_wait_option(parser)
+    note = f"the longest time to measure the sensors' rates (default: {_LISTEN_S:g})"
+    parser.add_argument("--listen", type=seconds, default=_LISTEN_S, metavar="SECONDS", help=note)
     parser.epilog = (
         "This command sends nothing to the robot.\n\nexample:\n  plexa scan robot.yaml --body base"
     )
 
 
 def run(args: argparse.Namespace) -> int:
+    from plexa_ros.cli.survey.drafting.draft import draft_file
     from plexa_ros.cli.survey.reach import survey
-    from plexa_ros.cli.survey.starter import starter_file
 
     body = checked_body_name(args.body)
     with survey(args.namespace, args.wait) as seen:
-        text = starter_file(seen.graph, seen.local_graph, body)
+        text = draft_file(seen, body, args.listen)
     if args.file is None:
         show(args.json, {"yaml": text}, text.splitlines())
         return DONE

@@ -16,7 +16,8 @@ _SHORTEST_S = 0.6  # so that each source on a topic is heard
 _LONGEST_S = SETTLE_S + 2
 
 
-def listen_to_sensors(inspection: Inspection, node: Node, graph: Graph) -> None:
+def listen_to_sensors(inspection: Inspection, node: Node, graph: Graph) -> dict[str, Readings]:
+    """Gives what each body has read."""
     bodies: dict[str, tuple[Readings, list[str]]] = {}
     for name, spec in inspection.file.bodies.items():
         if isinstance(spec, DeclaredBodySpec):
@@ -39,6 +40,7 @@ def listen_to_sensors(inspection: Inspection, node: Node, graph: Graph) -> None:
                 inspection.notes += [f"{where}: {note}" for note in readings.notes(field, node)]
             elif field in awaited:
                 inspection.notes.append(f"{where}: no message came, so its frame is not checked")
+    return {name: readings for name, (readings, _) in bodies.items()}
 
 
 def _readings(

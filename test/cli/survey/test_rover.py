@@ -110,6 +110,13 @@ def test_check_asks_an_unlisted_body_if_it_runs_and_else_notes_it(check, serve, 
     assert "did you mean 'base.beep'" in check(path, "--wait", "1")["problems"][0]
 
 
+def test_check_notes_a_zone_that_no_condition_reads(check, tmp_path):
+    path = tmp_path / "zones.yaml"
+    path.write_text("brain: {provider: rules}\nzones: {pond: {circle: {x: 0, y: 0, radius: 1}}}")
+    (note,) = check(path, "--offline")["notes"]
+    assert "no condition reads the zone pond" in note
+
+
 def test_the_tutorial_reaches_its_first_gated_command(rover, start_space, tmp_path):
     file = save_example("docs/tutorial.md", "robot.yaml", tmp_path)
     space = start_space(file, bodies=["base"])

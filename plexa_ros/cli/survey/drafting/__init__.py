@@ -1,0 +1,1 @@
+"""Drafts a space file from a running robot. Start with `draft_file` in draft.py."""
