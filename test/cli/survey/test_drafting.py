@@ -60,9 +60,9 @@ def scan(tmp_path, capsys):
 
     def run(*options):
         path = tmp_path / "draft.yaml"
-        assert main(["scan", str(path), "--wait", "0.5", *options]) == 0
+        assert main(["scan", str(path), *options]) == 0
         capsys.readouterr()
-        main(["check", str(path), "--wait", "0.5", "--json"])
+        main(["check", str(path), "--json"])
         report = json.loads(capsys.readouterr().out)
         assert (report["compared"], report["problems"]) == (True, [])
         assert not any(

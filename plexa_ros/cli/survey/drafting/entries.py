@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from io import StringIO
 from typing import Any
 
@@ -50,12 +51,18 @@ def commented(lines: Iterable[str]) -> list[str]:
 
 def flow(value: Any) -> str:
     """As YAML on one line, with quotes wherever a robot's own text needs them."""
-    yaml, text = YAML(typ="safe", pure=True), StringIO()
+    text = StringIO()
+    _writer().dump({"key": value}, text)
+    return text.getvalue().strip().removeprefix("{key: ").removesuffix("}")
+
+
+@cache
+def _writer() -> YAML:
+    yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style, yaml.width, yaml.allow_unicode = True, 10**9, False
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.representer.ignore_aliases = lambda _: True
-    yaml.dump({"key": value}, text)
-    return text.getvalue().strip().removeprefix("{key: ").removesuffix("}")
+    return yaml
 
 
 def unique_name(name: str, taken: set[str]) -> str:

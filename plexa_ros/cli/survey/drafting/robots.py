@@ -22,7 +22,7 @@ _TABLES = ("published", "subscribed", "services", "actions")
 _SHARED = "shared"
 
 
-class Endpoint(NamedTuple):
+class GraphName(NamedTuple):
     table: str  # the attribute of Graph that lists it
     name: str  # relative to the graph's namespace
     type: str
@@ -33,7 +33,7 @@ class FoundRobot:
     body: str
     prefix: str  # its namespace with a final slash, or nothing
     is_alone: bool
-    endpoints: list[Endpoint] = field(default_factory=list)
+    endpoints: list[GraphName] = field(default_factory=list)
 
     def listed(self, table: str) -> Iterator[tuple[str, str]]:
         return ((each.name, each.type) for each in self.endpoints if each.table == table)
@@ -42,9 +42,9 @@ class FoundRobot:
         return name.removeprefix(self.prefix)
 
 
-def endpoints_of(graph: Graph) -> list[Endpoint]:
+def endpoints_of(graph: Graph) -> list[GraphName]:
     return [
-        Endpoint(table, name, kind)
+        GraphName(table, name, kind)
         for table in _TABLES
         for full, kinds in sorted(getattr(graph, table).items())
         if not (name := graph.relative(full)).startswith("/") and "/plexa/" not in full

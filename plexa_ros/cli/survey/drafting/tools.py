@@ -6,7 +6,7 @@ from typing import Any
 from plexa_ros.cli.survey.drafting.entries import NOT_INSTALLED, DraftEntry, installed
 from plexa_ros.cli.survey.drafting.goals import OpenedGoal, names_a_robot, opened
 from plexa_ros.cli.survey.drafting.presets import preset_tools
-from plexa_ros.cli.survey.drafting.robots import Endpoint, FoundRobot
+from plexa_ros.cli.survey.drafting.robots import FoundRobot, GraphName
 from plexa_ros.spacefile.declared_tool import VELOCITIES
 
 # By table: the key of the tool, those of its name and its template, and its description.
@@ -65,7 +65,7 @@ def _drive(short: str, topic: str, kind: str) -> DraftEntry:
     return DraftEntry("drive" if short == "cmd_vel" else f"drive_{short}", keys)
 
 
-def _tool(robot: FoundRobot, endpoint: Endpoint) -> DraftEntry:
+def _tool(robot: FoundRobot, endpoint: GraphName) -> DraftEntry:
     key, name_key, template_key, verb = _FORMS[endpoint.table]
     sent = _sent(endpoint)
     goal = opened(sent, robot.prefix.rstrip("/")) if sent else OpenedGoal()
@@ -80,7 +80,7 @@ def _tool(robot: FoundRobot, endpoint: Endpoint) -> DraftEntry:
     return DraftEntry(robot.short(endpoint.name), keys, note)
 
 
-def _sent(endpoint: Endpoint) -> Any:
+def _sent(endpoint: GraphName) -> Any:
     """The class of what the tool sends, or None."""
     kind = installed(endpoint.type)
     part = {"services": "Request", "actions": "Goal"}.get(endpoint.table)
