@@ -21,7 +21,7 @@ _EVENT_HEADINGS = {
 _CONTEXT = ("abilities", "places", "user_notes", "past_tasks")
 _STORY = ("goal", "history")
 _WORLD = ("tools", "found", "unavailable", "state", "pictures")
-_LAST = ("running", "remainder", *reversed(Priority), "notes", "hint")
+_LAST = ("running", "remainder", "reminder", *reversed(Priority), "notes", "hint")
 _NOTE_TOKENS = 16
 _LEAST_DATA_TOKENS = 60  # for a payload, or the newest outcome
 
