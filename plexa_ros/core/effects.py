@@ -1,11 +1,12 @@
 """What the reactor asks its host to do, in order. Results and events are effects too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from plexa_ros.core.events import Event
 from plexa_ros.core.intents import Intent, Result, Ruling
 from plexa_ros.core.situation import Prompt, Question, Situation
+from plexa_ros.core.spending import NOTHING_SPENT, Spending
 
 if TYPE_CHECKING:
     from plexa_ros.core.gate.gate import Finding
@@ -67,10 +68,43 @@ class Ruled:
 
 
 @dataclass(slots=True)
+class Spent:
+    """What the brain has used. It has a `question_id` only if the answer to that one follows."""
+
+    spending: Spending
+    question_id: str
+    task_id: str
+
+
+@dataclass(slots=True)
+class TaskQueued:
+    task_id: str
+    goal: str
+    place: int  # from 1
+
+
+@dataclass(slots=True)
+class TaskStarted:
+    task_id: str
+    goal: str
+    waited_s: float | None  # None unless it was queued
+    replaced: str  # the id and the goal of the task that it has ended, or ""
+
+
+@dataclass(slots=True)
 class TaskStep:
     task_id: str
     step: int
     outcome: Ruling | Result
+
+
+@dataclass(frozen=True, slots=True)
+class TaskAccount:
+    goal: str = ""
+    was_cancelled: bool = False  # or replaced, or stopped
+    steps: int = 0
+    seconds: float | None = None  # None if it never started
+    spending: Spending = NOTHING_SPENT
 
 
 @dataclass(slots=True)
@@ -78,6 +112,13 @@ class TaskEnded:
     task_id: str
     succeeded: bool
     summary: str
+    account: TaskAccount = field(default_factory=TaskAccount, compare=False)
+
+    @property
+    def outcome(self) -> str:
+        if self.succeeded:
+            return "succeeded"
+        return "cancelled" if self.account.was_cancelled else "failed"
 
 
 @dataclass(slots=True)
@@ -97,6 +138,7 @@ class Notice:
     text: str
 
 
+TaskNews = TaskQueued | TaskStarted | TaskStep | TaskEnded
 Effect = (
     Dispatch
     | StopCall
@@ -107,8 +149,8 @@ Effect = (
     | Ruled
     | Result
     | Event
-    | TaskStep
-    | TaskEnded
+    | Spent
+    | TaskNews
     | QuestionSettled
     | Notice
 )

@@ -21,9 +21,10 @@ from plexa_ros.core.deciding.notebook import Notebook
 from plexa_ros.core.deciding.recall import Recall
 from plexa_ros.core.deciding.settling import SETTLE_WITHIN_S, Settling
 from plexa_ros.core.deciding.sight import WAIT_FOR_CAMERAS_S
-from plexa_ros.core.deciding.task import Ending
+from plexa_ros.core.deciding.task import Ending, Task
+from plexa_ros.core.deciding.task_queue import TaskRequest
 from plexa_ros.core.effect_queue import EffectQueue
-from plexa_ros.core.effects import Effect, Notice
+from plexa_ros.core.effects import Effect, Notice, Spent
 from plexa_ros.core.errors import BrainError, DataError, Rejection
 from plexa_ros.core.events import Priority
 from plexa_ros.core.gate.calls import SentCalls
@@ -85,7 +86,9 @@ class Reactor:
             instant_brain,
             memory,
         )
-        self._goals = Goals(settings.goal, world, calls, dispatcher, decider, settling, effects)
+        self._goals = goals = Goals(
+            settings.goal, world, calls, dispatcher, decider, settling, effects
+        )
         self._requests = BodyRequests(
             world, inbox, dispatcher, decider, effects, has_model=instant_brain is None
         )
@@ -93,7 +96,7 @@ class Reactor:
             settings, brain_conditions, world, effects, now
         )
         self.view = ReactorView(
-            settings.name, world, inbox, calls, dispatcher, decider, watch, effects
+            settings.name, world, inbox, calls, dispatcher, decider, goals.queue, watch, effects
         )
 
     @property
@@ -199,6 +202,9 @@ class Reactor:
         """For an error that is not the answer to a question, such as a failed warm-up."""
         self._decider.report_error(text, now)
 
+    def brain_spent(self, spent: Spent) -> None:
+        self._goals.charge(spent)
+
     def hooks_answered(self, ticket: int, answer: Intent | str, now: float) -> None:
         """`answer` is the intent as approved, or why it is denied."""
         self._dispatcher.hooks_answered(ticket, answer, now)
@@ -246,7 +252,7 @@ class Reactor:
         self._decider.void_question_and_approvals(Rejection("stopped", reason))
         for call in self._calls:
             self._calls.cancel(call, reason, now)
-        self._goals.end_task(Ending(False, reason), now)
+        self._goals.cancel_all_tasks(reason, now)
         self._requests.watch(self._settings, now)
 
     def resume(self) -> None:
@@ -266,17 +272,23 @@ class Reactor:
         manner: Manner | None = None,
     ) -> None:
         """`limits` are steps and seconds, 0 for the default. Raises if the task cannot start."""
-        task = self._goals.new_task(task_id, goal, limits, success_when, self._settings, now)
-        task.manner = manner or task.manner
+        goals = self._goals
+        request = TaskRequest(task_id, goal, limits, success_when, manner or Manner(), now)
+        task = goals.new_task(request, self._settings, now)
         is_busy = self._decider.task or self._dispatcher.approvals or self._plans.running(now)
         if is_busy and task.manner.mode == "preview":
             raise DataError("a preview would end the task, plan or approval that is under way")
-        self._goals.make_way_for(task, now)
-        self._absorb_outcomes(now)  # what the old goal left is not the new task's
-        self._decider.task = task
+        if task.manner.queues and (goals.queue or goals.is_taken):
+            goals.queue.add(request)
+        else:
+            self._begin_task(task, None, now)
 
     def end_task(self, ending: Ending, now: float) -> None:
         self._goals.end_task(ending, now)
+
+    def cancel_task(self, task_id: str, why: str, now: float) -> bool:
+        """False if that task neither runs nor waits."""
+        return self._goals.cancel_task(task_id, why, now)
 
     def reconfigure(self, settings: Settings) -> None:
         """Takes the settings that may change while running. None bears on safety."""
@@ -310,7 +322,19 @@ class Reactor:
         self._plans.halt_on(name, why.detail)
         self._settings_watch.bodies_changed(now)
 
+    def _begin_task(self, task: Task, waited_s: float | None, now: float) -> None:
+        started = self._goals.make_way_for(task, waited_s, now)
+        self._pass_outcomes_round(now)  # what the old goal left is not the new task's
+        self._decider.task = task
+        self._effects.add(started)
+
     def _absorb_outcomes(self, now: float) -> None:
+        """It comes before each decision, so the standing goal gets none between two tasks."""
+        self._pass_outcomes_round(now)
+        if turn := self._goals.next_in_queue(self._settings, now):
+            self._begin_task(*turn, now)
+
+    def _pass_outcomes_round(self, now: float) -> None:
         outcomes, decider = self._effects.outcomes, self._decider
         # A plan goes on only when all that has happened is known, since any of it may end the plan.
         while outcomes or self._plans.advance(now):

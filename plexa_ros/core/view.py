@@ -7,6 +7,7 @@ from plexa_ros.core import reports
 from plexa_ros.core.deciding.decider import Decider
 from plexa_ros.core.deciding.dialogue import HeldPlan, OpenQuestion
 from plexa_ros.core.deciding.inbox import Inbox
+from plexa_ros.core.deciding.task_queue import TaskQueue
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.events import Event
 from plexa_ros.core.gate.calls import SentCalls
@@ -25,6 +26,7 @@ class ReactorView:
         calls: SentCalls,
         dispatcher: Dispatcher,
         decider: Decider,
+        queue: TaskQueue,
         settings_watch: SettingsWatch,
         effects: EffectQueue,
     ) -> None:
@@ -34,6 +36,7 @@ class ReactorView:
         self._calls = calls
         self._dispatcher = dispatcher
         self._decider = decider
+        self._queue = queue
         self._settings_watch = settings_watch
         self._effects = effects
 
@@ -112,6 +115,13 @@ class ReactorView:
         targets = self._world.targets
         return reports.world_report(self._name, bool(self.stop_reason), targets, situation)
 
+    def tasks_report(self, now: float) -> dict[str, Any]:
+        task = self._decider.task
+        return {
+            "task": task and _task_report(task.id, task.goal, now - task.started_at),
+            "queue": [_task_report(each.id, each.goal, now - each.made_at) for each in self._queue],
+        }
+
     def stats(self) -> dict[str, Any]:
         stats = reports.counters_report(self._effects.counts)
         stats["results"]["dropped_from_history"] = self._decider.track_record.dropped
@@ -123,3 +133,7 @@ class ReactorView:
             **stats["bodies"],
         }
         return stats | {"typos": list(self.typos), "aggregator": self._decider.aggregator.stats()}
+
+
+def _task_report(task_id: str, goal: str, seconds: float) -> dict[str, Any]:
+    return {"id": task_id, "goal": goal, "seconds": round(seconds, 3)}

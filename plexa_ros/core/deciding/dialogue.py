@@ -156,7 +156,7 @@ class Dialogue:
         if alarm and task.manner.mode == "preview":  # its reaction must not be merely shown
             return Ending(False, f"the preview gave way to the CRITICAL event {alarm}")
         if self.awaits_user:
-            task.started_at += now - self._clock_stopped_at
+            task.paused_s += now - self._clock_stopped_at
             self._clock_stopped_at = now
         if self.held:
             self._check_plan(self.held, now)

@@ -12,6 +12,7 @@ from plexa_ros.core.errors import Rejection
 from plexa_ros.core.intents import Result, Ruling
 from plexa_ros.core.places.site import NO_SITE, Site
 from plexa_ros.core.situation import Reading, Remainder
+from plexa_ros.core.spending import NOTHING_SPENT, Spending
 
 # The brain could not have known better, and a retry may be right.
 _BAD_TIMING = ("stale", "stopped", "body_busy")
@@ -20,6 +21,7 @@ _BAD_TIMING = ("stale", "stopped", "body_busy")
 class Ending(NamedTuple):
     succeeded: bool
     summary: str
+    was_cancelled: bool = False  # or replaced, or stopped
 
 
 @dataclass(slots=True)
@@ -34,6 +36,8 @@ class Task:
     manner: Manner = field(default_factory=Manner)
     site: Site = NO_SITE
     steps: int = 0
+    paused_s: float = 0  # while it waited for its user
+    spending: Spending = NOTHING_SPENT
     open_intents: set[str] = field(default_factory=set)  # running, or awaiting approval
     bodies: set[str] = field(default_factory=set)  # those that it has commanded
     _plans: set[str] = field(default_factory=set)  # the open intents whose steps count as its own
@@ -44,7 +48,7 @@ class Task:
         return is_open if isinstance(outcome, Result) else outcome.intent.is_automatic
 
     def remainder(self, now: float) -> Remainder:
-        seconds = self.started_at + self.timeout_s - now
+        seconds = self.started_at + self.paused_s + self.timeout_s - now
         return Remainder(max(self.max_steps - self.steps, 0), max(seconds, 0))
 
     def check_room_for(self, steps: int) -> None:
@@ -63,7 +67,7 @@ class Task:
     def check(self, state: Mapping[str, Reading], is_settled: bool, now: float) -> Ending | None:
         if is_settled and self.success_when and self.objection_to_finishing(state) is None:
             return Ending(True, f"{self.success_when.text} holds")
-        if now - self.started_at >= self.timeout_s:
+        if now - self.started_at - self.paused_s >= self.timeout_s:
             why = self._unmet(state)
             return Ending(False, f"not done within {self.timeout_s:g} s{why and ': '}{why}")
         return None
