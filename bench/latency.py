@@ -1,31 +1,35 @@
 """From a CRITICAL event to its tool call, beside a bare rclpy relay.
 
 One process emits the event and serves the tool, so one clock times both ends. The Space has its
-journal on and 10 safety rules. Set-ups take turns, so that a slow minute falls on all of them.
+journal on and 10 safety rules. Words on the command line pick the rows that hold them.
 """
 
+import asyncio
 import json
 import re
 import sys
 import threading
 import time
-from collections import defaultdict
+from contextlib import ExitStack
+from functools import partial
 from random import random
 
 import rclpy
 
 from bench.support.fleet import start_fleet
 from bench.support.instant_model import free_port, serve
-from bench.support.rig import median_and_p99_ms, new_rig, returned
+from bench.support.rig import new_rig
+from bench.support.rounds import contestant, interleaved, play_when_asked, report
 from plexa_ros import Body, tool
 from plexa_ros.bodies.host import BodyHost
 from plexa_ros.bodies.host.ledger import current_call
 from plexa_ros.msg import BodyEvent, BodyState
 from plexa_ros.ros.context import ros_context
 from plexa_ros.srv import CallTool, Discover
+from plexa_ros.system.threads import in_daemon_thread
 from test.support.waiting import wait_until
 
-HZ, WARM_UP, SAMPLES, ROUNDS = 40, 60, 150, 4
+HZ, SAMPLES = 40, 40
 CRITICAL, CART = "plexa/events/critical", "plexa/bodies/cart"
 TOOLS = {"push": {"parameters": {"force": {"type": "number", "min": 0, "max": 1}}}}
 PUSH = {"target_body": "cart", "tool": "push", "parameters": {"force": 0.5}}
@@ -46,27 +50,39 @@ SPACE = {
 
 class Stopwatch:
     def __init__(self):
-        self.started = None
-        self.laps = []
-        self.done = threading.Event()
+        self._started = None
+        self._laps = []
+        self._is_idle = threading.Event()
+        self._is_idle.set()
+
+    @property
+    def is_in_a_round(self):
+        return not self._is_idle.is_set()
+
+    def play_round(self):
+        self._laps = []
+        self._is_idle.clear()
+        self._is_idle.wait()
+        return self._laps
 
     def start(self):
-        """False while a lap is open, unless it seems lost."""
+        """False between rounds, and while a lap is open unless it seems lost."""
         now = time.perf_counter()
-        if self.started and now - self.started < 1:
+        if not self.is_in_a_round or (self._started and now - self._started < 1):
             return False
-        self.started = now
+        self._started = now
         return True
 
     def stop(self, call_id):
-        if self.started:
-            self.laps.append((call_id, time.perf_counter() - self.started))
-        self.started = None
-        if len(self.laps) == WARM_UP + SAMPLES:
-            self.done.set()
+        if self._started:
+            self._laps.append((call_id, time.perf_counter() - self._started))
+        self._started = None
+        if len(self._laps) == SAMPLES:
+            self._is_idle.set()
 
 
-def plain_cart(more_state=dict):
+def plain_cart(address="", more_state=dict):
+    """With no address, it plays no round."""
     rclpy.init()
     node, watch = rclpy.create_node("cart"), Stopwatch()
     events = node.create_publisher(BodyEvent, CRITICAL, 10)
@@ -86,9 +102,9 @@ def plain_cart(more_state=dict):
     node.create_service(CallTool, f"{CART}/call_tool", push)
     node.create_service(Discover, f"{CART}/discover", lambda *_: tools)
     node.create_timer(1 / HZ, tick)
-    while not watch.done.is_set():
-        rclpy.spin_once(node)
-    return watch.laps[WARM_UP:]
+    if address:
+        in_daemon_thread(partial(play_when_asked, address, watch.play_round), "rounds")
+    rclpy.spin(node)
 
 
 class Cart(Body):
@@ -104,10 +120,27 @@ class Cart(Body):
         self.watch.stop(current_call.get().id)
 
 
-def body_cart():
+def body_cart(address):
     with ros_context([]) as context, BodyHost(context, [Cart()], tick_hz=HZ):
-        Cart.watch.done.wait()
-    return Cart.watch.laps[WARM_UP:]
+        play_when_asked(address, Cart.watch.play_round)
+
+
+def watcher():
+    """All that `plexa watch` asks of the Space. It draws nothing."""
+    from plexa_ros.cli.console.board import Board
+    from plexa_ros.client.node import open_client_node
+    from plexa_ros.client.space import SpaceClient
+
+    async def follow():
+        with open_client_node("") as node:
+            board = Board(SpaceClient(node, 2))
+            following = asyncio.ensure_future(board.follow())
+            while board.absence:
+                await asyncio.sleep(0.1)
+            print("watching", flush=True)
+            await following
+
+    asyncio.run(follow())
 
 
 def relay(url):
@@ -133,60 +166,57 @@ def model(port):
     serve(port, lambda _: json.dumps(PUSH))
 
 
-def measure(decider, cart=plain_cart, extras=0):
-    with new_rig() as rig:
-        port = free_port()
-        url = f"http://127.0.0.1:{port}"
-        if decider not in ("relay", "rules"):
-            rig.role(model, port)
-            time.sleep(1.5)
-        if decider.startswith("relay"):
-            rig.role(relay, url if decider == "relay with httpx" else "")
-        else:
-            http = {"provider": "ollama", "model": "instant", "base_url": url}
-            memory = (
-                {"memory": {"path": "memory.db", "features": ["events.cart"]}}
-                if decider == "memory"
-                else {}
-            )
-            space = rig.space(SPACE | memory | {"brain": RULES if decider == "rules" else http})
-            start_fleet(rig, extras)
-            wait_until(lambda: space.output.count(" joined, ") == extras, 120)
-        laps = returned(rig.role(cart))
-        if decider == "memory":  # it sends a sample of its hits to the brain, as audits
-            hits = set(re.findall(r"(\S+) memory: cart.push", space.output))
-            laps = [lap for lap in laps if lap[0] in hits]
-        return [seconds for _, seconds in laps]
+def set_up(rig, decider, cart=plain_cart, *, is_watched=False, extras=0):
+    """Gives a function that plays one round."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    if decider not in ("relay", "rules"):
+        rig.role(model, port).wait_for_output("serving")
+    if decider.startswith("relay"):
+        rig.role(relay, url if decider == "relay with httpx" else "")
+    else:
+        http = {"provider": "ollama", "model": "instant", "base_url": url}
+        settings = SPACE | {"brain": RULES if decider == "rules" else http}
+        if decider == "memory":
+            settings["memory"] = {"path": "memory.db", "features": ["events.cart"]}
+        space = rig.space(settings)
+        start_fleet(rig, extras)
+        wait_until(lambda: space.output.count(" joined, ") == extras, 120)
+    laps = contestant(rig, cart)
+    if is_watched:
+        rig.role(watcher).wait_for_output("watching")
+
+    def play():
+        if decider != "memory":
+            return [seconds for _, seconds in laps()]
+        played = laps()  # it sends a sample of its hits to the brain, as audits
+        hits = set(re.findall(r"(\S+) memory: cart.push", space.output))
+        return [seconds for call_id, seconds in played if call_id in hits]
+
+    return play
 
 
+RELAY, HTTP_RELAY = "bare relay", "bare relay with httpx"
 # Each name gives a set-up, and the name of its baseline.
 CASES = {
-    "bare relay": (("relay",), None),
-    "rules brain, plain node": (("rules",), "bare relay"),
-    "rules brain, Body": (("rules", body_cart), "bare relay"),
-    "memory hit, plain node": (("memory",), "bare relay"),
-    "memory hit, Body": (("memory", body_cart), "bare relay"),
-    "bare relay with httpx": (("relay with httpx",), None),
-    "HTTP brain, plain node": (("http",), "bare relay with httpx"),
-    "rules brain, 100 bodies": (("rules", plain_cart, 99), "rules brain, plain node"),
-    "HTTP brain, 100 bodies": (("http", plain_cart, 99), "HTTP brain, plain node"),
+    RELAY: (partial(set_up, decider="relay"), None),
+    "rules brain, plain node": (partial(set_up, decider="rules"), RELAY),
+    "the same, while watched": (partial(set_up, decider="rules", is_watched=True), RELAY),
+    "rules brain, Body": (partial(set_up, decider="rules", cart=body_cart), RELAY),
+    "memory hit, plain node": (partial(set_up, decider="memory"), RELAY),
+    "memory hit, Body": (partial(set_up, decider="memory", cart=body_cart), RELAY),
+    HTTP_RELAY: (partial(set_up, decider="relay with httpx"), None),
+    "HTTP brain, plain node": (partial(set_up, decider="http"), HTTP_RELAY),
 }
 
 
 def main(wanted):
     chosen = [name for name in CASES if any(word in name for word in wanted or [""])]
     names = [name for name in CASES if name in chosen or name in {CASES[c][1] for c in chosen}]
-    laps = defaultdict(list)
-    for _ in range(ROUNDS):
-        for name in names:
-            laps[name] += measure(*CASES[name][0])
-    figures = {name: median_and_p99_ms(laps[name]) for name in names}
-    for name, (median, p99) in figures.items():
-        line = f"{name:26} median {median:5.2f} ms   p99 {p99:6.2f} ms"
-        if (baseline := CASES[name][1]) in figures:
-            base_median, base_p99 = figures[baseline]
-            line += f"   {median / base_median:.2f}x and {p99 / base_p99:.2f}x of {baseline}"
-        print(line)
+    with ExitStack() as rigs:
+        rounds = interleaved({n: CASES[n][0](rigs.enter_context(new_rig())) for n in names})
+    for name in names:
+        report(name, rounds, CASES[name][1])
 
 
 if __name__ == "__main__":

@@ -6,12 +6,12 @@ has its journal on and 10 safety rules on the arguments. Set-ups take turns.
 
 import json
 import time
-from collections import defaultdict
 
 import rclpy
 
 from bench.support.instant_model import free_port, serve
-from bench.support.rig import median_and_p99_ms, new_rig, returned
+from bench.support.rig import new_rig, returned
+from bench.support.rounds import report
 from plexa_ros import Body, tool
 from plexa_ros.action import RunGoal
 from plexa_ros.bodies.host import BodyHost
@@ -20,7 +20,7 @@ from plexa_ros.ros.context import ros_context
 from plexa_ros.srv import CallTool, Discover
 from test.support.waiting import wait_until
 
-STEPS, WARM_UP, SAMPLES, ROUNDS = 60, 60, 300, 3
+STEPS, WARM_UP, SAMPLES, ROUNDS = 60, 60, 180, 3
 CART, ROBOTS = "plexa/bodies/cart", ("left", "right")
 TOOLS = {"push": {"parameters": {"number": {"type": "integer", "min": 0}}}}
 SPACE = {
@@ -137,16 +137,13 @@ def seconds_for_task(steps):
 
 
 def compare_steps(step_s):
-    laps = defaultdict(list)
+    rounds = {"bare client": [], "plan": [], "routine": []}
     for _ in range(ROUNDS):
-        for kind in ("bare client", "plan", "routine"):
-            laps[kind] += step_to_step(kind, step_s)
-    base_median, base_p99 = median_and_p99_ms(laps["bare client"])
+        for kind, played in rounds.items():
+            played.append(step_to_step(kind, step_s))
     print(f"From a step's result to the next call, with steps of {step_s * 1e3:g} ms:")
-    for kind, seconds in laps.items():
-        median, p99 = median_and_p99_ms(seconds)
-        ratios = f"{median / base_median:.2f}x and {p99 / base_p99:.2f}x"
-        print(f"  {kind:12} median {median:5.2f} ms   p99 {p99:6.2f} ms   {ratios}")
+    for kind in rounds:
+        report(kind, rounds, None if kind == "bare client" else "bare client")
 
 
 def main():

@@ -6,12 +6,13 @@ event, within the box of one, so that edges must be tested. Set-ups take turns.
 
 import math
 import random
-from collections import defaultdict
+from contextlib import ExitStack
 
 from bench.latency import SPACE, plain_cart
-from bench.support.rig import median_and_p99_ms, new_rig, returned
+from bench.support.rig import new_rig
+from bench.support.rounds import contestant, interleaved, report
 
-ROUNDS, PITCH_M = 3, 2.2
+PITCH_M = 2.2
 PUSH = {"when": "events.cart.bump > 0", "tool": "cart.push", "parameters": {"force": 0.2}}
 WAY = "state.cart.pose, ahead(state.cart.pose, args.force)"
 
@@ -42,28 +43,23 @@ def between_two_rays():
     return {"pose": {"x": x, "y": y, "yaw": yaw}}
 
 
-def cart():
-    return [seconds for _, seconds in plain_cart(between_two_rays)]
+def cart(address):
+    plain_cart(address, between_two_rays)
 
 
-def measure(conditions):
+def set_up(rig, conditions):
     rules = [*SPACE["safety"], *({"tool": "cart.push", "require": each} for each in conditions)]
     brain = {"provider": "rules", "rules": [PUSH]}
-    with new_rig() as rig:
-        rig.space(SPACE | {"brain": brain, "safety": rules, "zones": ZONES if conditions else {}})
-        return returned(rig.role(cart))
+    rig.space(SPACE | {"brain": brain, "safety": rules, "zones": ZONES if conditions else {}})
+    laps = contestant(rig, cart)
+    return lambda: [seconds for _, seconds in laps()]
 
 
 def main():
-    laps = defaultdict(list)
-    for _ in range(ROUNDS):
-        for name, conditions in CASES.items():
-            laps[name] += measure(conditions)
-    base_median, base_p99 = median_and_p99_ms(laps["no zones"])
-    for name in CASES:
-        median, p99 = median_and_p99_ms(laps[name])
-        ratios = f"{median / base_median:.2f}x and {p99 / base_p99:.2f}x of no zones"
-        print(f"{name:21} median {median:5.2f} ms   p99 {p99:6.2f} ms   {ratios}")
+    with ExitStack() as rigs:
+        rounds = interleaved({n: set_up(rigs.enter_context(new_rig()), CASES[n]) for n in CASES})
+    for name, conditions in CASES.items():
+        report(name, rounds, "no zones" if conditions else None)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A server in Ollama's protocol that answers at once."""
+"""A model's server that answers at once."""
 
 import json
 import socket
@@ -11,16 +11,20 @@ def free_port():
 
 
 def serve(port, answer):
-    """`answer` gives the model's text for a request's bytes."""
+    """In Ollama's protocol. `answer` gives the model's text for a request's bytes."""
+    ended = {"done": True, "done_reason": "stop"}
+    serve_json(port, lambda request: {"message": {"content": answer(request)}, **ended})
 
+
+def serve_json(port, respond):
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def do_POST(self):
-            text = answer(self.rfile.read(int(self.headers["Content-Length"])))
-            reply = json.dumps({"message": {"content": text}, "done": True, "done_reason": "stop"})
-            self.wfile.write(
-                f"HTTP/1.1 200 OK\r\nContent-Length: {len(reply)}\r\n\r\n{reply}".encode()
-            )
+            reply = json.dumps(respond(self.rfile.read(int(self.headers["Content-Length"]))))
+            head = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
+            self.wfile.write(f"{head}Content-Length: {len(reply)}\r\n\r\n{reply}".encode())
 
-    ThreadingHTTPServer(("127.0.0.1", port), Handler).serve_forever()
+    server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+    print("serving", flush=True)
+    server.serve_forever()

@@ -25,6 +25,9 @@ class Rig:
         self._stack.callback(process.end)
         return process
 
+    def closing(self, resource):
+        return self._stack.enter_context(resource)
+
     def start(self, *arguments, prefix=()):
         return self.spawn([*prefix, sys.executable, *arguments])
 
