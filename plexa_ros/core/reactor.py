@@ -25,6 +25,7 @@ from plexa_ros.core.deciding.task import Ending, Task
 from plexa_ros.core.deciding.task_queue import TaskRequest
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import Effect, Notice, Spent
+from plexa_ros.core.endings import describe_endings
 from plexa_ros.core.errors import BrainError, DataError, Rejection
 from plexa_ros.core.events import Priority
 from plexa_ros.core.gate.calls import SentCalls
@@ -39,6 +40,7 @@ from plexa_ros.core.view import ReactorView
 from plexa_ros.core.world import KnownBody, Senses, World
 
 WATCH_PERIOD_S = 0.1
+_RELOADED = "the space file was reloaded"
 
 
 class Reactor:
@@ -57,7 +59,6 @@ class Reactor:
         may_decide: Callable[[], bool] = lambda: True,
     ) -> None:
         """Without `instant_brain`, each question is an `AskBrain` effect."""
-        self._settings = settings
         self._may_decide = may_decide
         self._watch_at = now
         self._effects = effects = EffectQueue(id_prefix)
@@ -69,13 +70,10 @@ class Reactor:
             gate, world, senses, calls, effects, settings.dry_run
         )
         self._settling = settling = Settling(world)
-        self._plans = plans = PlanRunner(
-            settings, gate, world, calls, dispatcher, settling, effects
-        )
+        self._plans = plans = PlanRunner(gate, world, calls, dispatcher, settling, effects)
         dispatcher.plans = plans
-        self._dialogue = dialogue = Dialogue(settings, world, inbox, effects, notebook)
+        self._dialogue = dialogue = Dialogue(world, inbox, effects, notebook)
         self._decider = decider = Decider(
-            settings,
             world,
             inbox,
             calls,
@@ -89,19 +87,15 @@ class Reactor:
         self._goals = goals = Goals(
             settings.goal, world, calls, dispatcher, decider, settling, effects
         )
-        self._requests = BodyRequests(
-            world, inbox, dispatcher, decider, effects, has_model=instant_brain is None
-        )
-        self._settings_watch = watch = SettingsWatch(
-            settings, brain_conditions, world, effects, now
-        )
+        self._requests = BodyRequests(world, inbox, dispatcher, decider, effects)
+        self._settings_watch = watch = SettingsWatch(brain_conditions, world, effects, now)
         self.view = ReactorView(
             settings.name, world, inbox, calls, dispatcher, decider, goals.queue, watch, effects
         )
 
     @property
     def settings(self) -> Settings:
-        return self._settings
+        return self._world.settings
 
     @property
     def due(self) -> float:
@@ -120,7 +114,7 @@ class Reactor:
             self._decider.watch(now)
             self._goals.check_task(now)
             self._settings_watch.check(now)
-            self._requests.watch(self._settings, now)
+            self._requests.watch(self.settings, now)
         self._absorb_outcomes(now)
         schedule = self._decider.schedule
         if now < schedule.due or not self._decider.can_start:
@@ -182,7 +176,7 @@ class Reactor:
 
     def body_requested(self, wish: BodyWish, now: float) -> Ruling | str:
         """The verdict, or else the id with which a `QuestionSettled` effect will bring it."""
-        return self._requests.take(wish, self._settings, now)
+        return self._requests.take(wish, self.settings, now)
 
     def call_reported(
         self, call_id: str, body: str, status: str, result_json: str, message: str, now: float
@@ -253,7 +247,7 @@ class Reactor:
         for call in self._calls:
             self._calls.cancel(call, reason, now)
         self._goals.cancel_all_tasks(reason, now)
-        self._requests.watch(self._settings, now)
+        self._requests.watch(self.settings, now)
 
     def resume(self) -> None:
         self._dispatcher.stopped = ""
@@ -274,7 +268,7 @@ class Reactor:
         """`limits` are steps and seconds, 0 for the default. Raises if the task cannot start."""
         goals = self._goals
         request = TaskRequest(task_id, goal, limits, success_when, manner or Manner(), now)
-        task = goals.new_task(request, self._settings, now)
+        task = goals.new_task(request, self.settings, now)
         is_busy = self._decider.task or self._dispatcher.approvals or self._plans.running(now)
         if is_busy and task.manner.mode == "preview":
             raise DataError("a preview would end the task, plan or approval that is under way")
@@ -292,9 +286,45 @@ class Reactor:
 
     def reconfigure(self, settings: Settings) -> None:
         """Takes the settings that may change while running. None bears on safety."""
-        self._settings = settings
+        self._world.settings = settings
         self._decider.schedule.configure(settings)
         self._decider.aggregator.token_budget = settings.token_budget
+
+    def reload(
+        self,
+        settings: Settings,
+        news: str,
+        now: float,
+        *,
+        goal: str | None = None,
+        instant_brain: Callable[[Situation], Decision] | None = None,
+        brain_conditions: Sequence[Condition] = (),
+    ) -> list[str]:
+        """Nothing that the old settings have passed is sent after this. Gives what it has ended.
+
+        `news` is for the journal. The brain is given as at the start, and `goal` only if it is new.
+        """
+        decider, plans, why = self._decider, self._plans, Rejection("stale", _RELOADED)
+        self._effects.inform("reloaded", news)
+        first_effect = len(self._effects.pending)
+        # A plan that is only halted would leave a speed that its next step was to take back.
+        runs = [] if self._dispatcher.stopped else [i for i in plans.intents if not i.plan_id]
+        for intent in runs:
+            plans.cancel(intent.id, _RELOADED, now)
+        decider.void_question_and_approvals(why)
+        self._dialogue.void_plan(why)
+
+        self._world.reload(settings)
+        self._dispatcher.take_new_rules()
+        self._settings_watch.reloaded(brain_conditions, now)
+        self.reconfigure(settings)
+        decider.start_afresh(instant_brain)
+        if goal is not None:
+            self._goals.set_standing_goal(goal)
+        if decider.task and (ending := decider.task.move_to(settings.site)):
+            self._goals.end_task(ending, now)
+        self._dispatcher.watch(now)
+        return describe_endings(runs, self._effects.pending[first_effect:])
 
     # From the host itself.
 
@@ -331,7 +361,7 @@ class Reactor:
     def _absorb_outcomes(self, now: float) -> None:
         """It comes before each decision, so the standing goal gets none between two tasks."""
         self._pass_outcomes_round(now)
-        if turn := self._goals.next_in_queue(self._settings, now):
+        if turn := self._goals.next_in_queue(self.settings, now):
             self._begin_task(*turn, now)
 
     def _pass_outcomes_round(self, now: float) -> None:

@@ -55,7 +55,6 @@ def routines_as_a_body(book: RoutineBook) -> dict[str, KnownBody]:
 
 class World:
     def __init__(self, settings: Settings, senses: Senses, effects: EffectQueue) -> None:
-        self._settings = settings
         self._senses = senses
         self._effects = effects
         self._trackers: dict[str, StateTracker] = {}
@@ -63,16 +62,23 @@ class World:
         self._catalog: Catalog | None = None
         self.bodies: Mapping[str, KnownBody] = {}  # copied on change, so a reference is a snapshot
         self.unavailable: tuple[str, ...] = ()
+        self.reload(settings)
+
+    def reload(self, settings: Settings) -> None:
+        self.settings = settings  # the other parts read them here, so all see the same ones
         self.routine_book = RoutineBook(settings.named_routines)
         self._routines = routines_as_a_body(self.routine_book)
         self.targets: Mapping[str, KnownBody] = self._routines  # all that a call may name
+        self._catalog = None
+        for name, body in self.bodies.items():
+            self.put(name, body)
 
     @property
     def catalog(self) -> Catalog:
         if self._catalog is None:
             routines = {name: self._offer(name, body) for name, body in self._routines.items()}
             offers = dict(sorted((self._offers | routines).items()))
-            self._catalog = Catalog(offers, self._settings.site)
+            self._catalog = Catalog(offers, self.settings.site)
         return self._catalog
 
     def put(self, name: str, body: KnownBody | None) -> None:
@@ -137,16 +143,16 @@ class World:
         return self._trackers[name].has_field_measured(after, before)
 
     def _offer(self, name: str, body: KnownBody) -> Offer:
-        allows, tools = self._settings.allows, body.tools.items()
+        allows, tools = self.settings.allows, body.tools.items()
         return Offer(body.description, {key: t for key, t in tools if allows(f"{name}.{key}")})
 
     def _new_tracker(self, name: str) -> StateTracker:
         limits = {
             key.removeprefix(f"{name}."): seconds
-            for key, seconds in self._settings.field_max_age_s.items()
+            for key, seconds in self.settings.field_max_age_s.items()
             if key.startswith(f"{name}.")
         }
-        return StateTracker(self._settings.state_max_age_s, limits)
+        return StateTracker(self.settings.state_max_age_s, limits)
 
 
 class LiveState(Mapping[str, Reading]):

@@ -55,9 +55,7 @@ class BodyRequests:
         dispatcher: Dispatcher,
         decider: Decider,
         effects: EffectQueue,
-        has_model: bool,
     ) -> None:
-        self._has_model = has_model
         self._world = world
         self._inbox = inbox
         self._dispatcher = dispatcher
@@ -103,7 +101,7 @@ class BodyRequests:
             for body, question in list(self._open.items()):
                 if question.event and not self._inbox.holds(question.event):
                     self._note(intent.id, body)
-                    self._turns.left += intent.source == "memory" or not self._has_model
+                    self._turns.left += intent.source == "memory" or not self._decider.has_model
                     self._settle(body, outcome)
 
     def watch(self, settings: Settings, now: float) -> None:

@@ -43,7 +43,6 @@ _NO_GOAL = (
 class Decider:
     def __init__(
         self,
-        settings: Settings,
         world: World,
         inbox: Inbox,
         calls: SentCalls,
@@ -54,7 +53,7 @@ class Decider:
         instant_brain: Callable[[Situation], Decision] | None,
         memory: Recall | None,
     ) -> None:
-        self._settings = settings
+        settings = world.settings
         self._world = world
         self._inbox = inbox
         self._calls = calls
@@ -98,6 +97,17 @@ class Decider:
         has_bodies = len(self._world.bodies) > len(self._world.unavailable)
         is_free = self._flight is None and not self.dialogue.awaits_user
         return has_bodies and is_free and not self._dispatcher.stopped
+
+    @property
+    def has_model(self) -> bool:
+        return self._instant_brain is None
+
+    def start_afresh(self, instant_brain: Callable[[Situation], Decision] | None) -> None:
+        """After a reload, which may have mended what was refused. No question is in flight."""
+        self._instant_brain, self._enactor.has_model = instant_brain, instant_brain is None
+        self.trouble, self._was_too_slow = "", False
+        self.track_record.forget_refusals()
+        self.schedule.at_once()
 
     def waits_for_cameras(self, now: float) -> bool:
         """The `always` cameras look only if a model is about to be asked."""
@@ -167,7 +177,7 @@ class Decider:
     def watch(self, now: float) -> None:
         """Learns the sensors' noise, but only once that may come to matter."""
         flight = self._flight
-        if flight and now - flight.asked_at >= self._settings.max_decision_age_s / 4:
+        if flight and now - flight.asked_at >= self._world.settings.max_decision_age_s / 4:
             flight.stillness.sample(self._world.state(now))
         if self._idling.stillness:
             self._idling.stillness.sample(self._world.state(now))
@@ -211,7 +221,7 @@ class Decider:
         if isinstance(answer, BrainError):
             counts["errors"] += 1
             self.report_error(str(answer), now)
-            if now - flight.asked_at >= self._settings.max_decision_age_s:
+            if now - flight.asked_at >= self._world.settings.max_decision_age_s:
                 self.schedule.at_once()  # a fallback needs a question that is not too old
             return
         if not answer.from_fallback:
@@ -317,7 +327,7 @@ class Decider:
             self._effects.fault("over_budget", "", prompt.warning, now)
         # The prompt has fetched the state that it shows, and the rest may stay as it was.
         snapshot = replace(situation, state=self._world.last_known(now))
-        kinds, settings = self._inbox.critical_kinds, self._settings
+        kinds, settings = self._inbox.critical_kinds, self._world.settings
         is_pressed = kinds or situation.running or self._was_too_slow
         at_rest_s = 0 if is_pressed else settings.max_decision_age_at_rest_s
         question = Question(snapshot, prompt, max(settings.max_decision_age_s, at_rest_s))
@@ -358,7 +368,7 @@ class Decider:
         self._conclude(intent, decision, situation, lookup, now)
 
     def _staleness(self, flight: Flight, decision: Decision, now: float) -> str:
-        age, settings = now - flight.asked_at, self._settings
+        age, settings = now - flight.asked_at, self._world.settings
         self._was_too_slow = False
         if age > settings.max_decision_age_s:
             limit, unrest = (

@@ -47,18 +47,16 @@ def is_for_the_user(intent: Intent) -> bool:
 class Dialogue:
     def __init__(
         self,
-        settings: Settings,
         world: World,
         inbox: Inbox,
         effects: EffectQueue,
         notebook: Notebook | None,
     ) -> None:
-        self._settings = settings
         self._world = world
         self._inbox = inbox
         self._effects = effects
         self._notebook = notebook
-        self._past_tasks: deque[PastTask] = deque(maxlen=settings.past_tasks)
+        self._past_tasks: deque[PastTask] = deque(maxlen=world.settings.past_tasks)
         self._is_user_away = False
         self._clock_stopped_at = 0.0
         self._ending: tuple[Ruling, Ending] | None = None
@@ -68,6 +66,10 @@ class Dialogue:
     @property
     def awaits_user(self) -> bool:
         return self.question is not None or self.held is not None
+
+    @property
+    def _settings(self) -> Settings:
+        return self._world.settings
 
     def conversation(self, task: Task | None) -> Conversation:
         notes = [note.text for note in self._notebook.notes.entries] if self._notebook else []
@@ -171,6 +173,10 @@ class Dialogue:
         if self.held and body in self.held.bodies:
             self._drop_plan(Rejection("stale", f"a call ended on {body} while this awaited a yes"))
 
+    def void_plan(self, why: Rejection) -> None:
+        if self.held:
+            self._drop_plan(why)
+
     def ending_at(self, outcome: Ruling | Result) -> Ending | None:
         """A preview ends with its plan, and so does a task whose plan got no yes."""
         return self._ending[1] if self._ending and self._ending[0] is outcome else None
@@ -179,8 +185,7 @@ class Dialogue:
         why = f"its task ended: {ending.summary}"
         if self.question:
             self._close_question("cancelled", why)
-        if self.held:
-            self._drop_plan(Rejection("stale", why))
+        self.void_plan(Rejection("stale", why))
         self._is_user_away, self._ending = False, None
         if task.manner.mode != "preview":
             self._past_tasks.append(

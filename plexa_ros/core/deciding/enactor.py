@@ -33,7 +33,7 @@ class Enactor:
         self._reactions = reactions
         self._track_record = track_record
         self._effects = effects
-        self._has_model = has_model
+        self.has_model = has_model
         self._finishing_plan: ReadyPlan | None = None
         self._proposed: dict[str, Intent] = {}  # its open steps, as they were at first
 
@@ -52,7 +52,7 @@ class Enactor:
             one_step = Plan((CallStep(intent.target_body, intent.tool, intent.parameters),))
             if task.manner.mode != "run":  # it is checked and held as a plan
                 plan, intent = one_step, plan_intent(intent, one_step)
-            elif self._has_model and self._has_needs(intent):
+            elif self.has_model and self._has_needs(intent):
                 plan = one_step
         try:
             self._check(intent, decision, task, now)

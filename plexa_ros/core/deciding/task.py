@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.conditions.point_flaws import missing_names
 from plexa_ros.core.deciding.manner import Manner
 from plexa_ros.core.deciding.refusals import Refusals
 from plexa_ros.core.describe import describe
@@ -46,6 +47,14 @@ class Task:
     def owns(self, outcome: Ruling | Result) -> bool:
         is_open = outcome.intent.id in self.open_intents
         return is_open if isinstance(outcome, Result) else outcome.intent.is_automatic
+
+    def move_to(self, site: Site) -> Ending | None:
+        """At a reload. What the old rules refused is not held against the task."""
+        self.site = site
+        self._refusals.clear()
+        for _, lack in missing_names(self.success_when, site) if self.success_when else ():
+            return Ending(False, f"after the reload, success_when cannot work: {lack}")
+        return None
 
     def remainder(self, now: float) -> Remainder:
         seconds = self.started_at + self.paused_s + self.timeout_s - now

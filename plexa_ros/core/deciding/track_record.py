@@ -32,6 +32,9 @@ class TrackRecord:
         self.history = deque(maxlen=_MAX_OF_A_TASK if for_task else _MAX_UNSEEN)
         self._refusals.clear()
 
+    def forget_refusals(self) -> None:
+        self._refusals.clear()
+
     def mark_seen(self, seen: Sequence[Ruling | Result]) -> None:
         for outcome in () if self._is_of_task else seen[:-_KEPT_ONCE_SEEN]:
             if self.history and self.history[0] is outcome:

@@ -63,7 +63,6 @@ class Dispatcher:
         self._calls = calls
         self._effects = effects
         self._dry_run = dry_run
-        self._is_routine = world.routine_book.has_body
         self._tickets = itertools.count()
         self.approvals: dict[str, PendingApproval] = {}
         self.goal = ""
@@ -171,6 +170,9 @@ class Dispatcher:
             if intent.is_inside(plan_id):
                 self._effects.reject(self.approvals.pop(intent.id).finding.intent, why)
 
+    def take_new_rules(self) -> None:
+        self._gate.reload(self._world.settings)
+
     def watch(self, now: float) -> None:
         """Deadlines, and the rules that hold while a call runs."""
         for pending in [p for p in self.approvals.values() if now >= p.expires_at]:
@@ -186,7 +188,8 @@ class Dispatcher:
                 self._calls.cancel(call, objection, now)
                 self.plans.halt_around(intent, objection)
         for intent in self.plans.intents:
-            objection = not intent.is_plan and self._gate.objection_while_running(intent, facts)
+            is_tool = intent.target_body in facts.bodies  # no plan is, nor a routine that is gone
+            objection = is_tool and self._gate.objection_while_running(intent, facts)
             if objection:
                 self.plans.cancel(intent.id, objection, now)
         self._watch_lasting_calls(facts)
@@ -205,6 +208,9 @@ class Dispatcher:
 
     def facts(self, now: float) -> Facts:
         return Facts(now, self._world.targets, self._world.state(now), self.goal, self.stopped)
+
+    def _is_routine(self, body: str) -> bool:
+        return self._world.routine_book.has_body(body)
 
     def _hold(self, finding: Finding, now: float, note: str) -> Ruling:
         intent = finding.intent

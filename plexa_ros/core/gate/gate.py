@@ -1,12 +1,12 @@
 """The gate. Every intent passes `Gate.check`, and again after each approval or edit."""
 
-from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from plexa_ros.core.conditions.condition import Scope
 from plexa_ros.core.errors import Rejection
+from plexa_ros.core.gate.rates import Rates
 from plexa_ros.core.gate.settings_faults import absence
 from plexa_ros.core.gate.vetting import Vetting
 from plexa_ros.core.intents import Intent
@@ -68,17 +68,18 @@ class Gate:
         hook_timeout_s: float | None = None,
     ) -> None:
         """`hook_timeout_s` is None where there is no approval hook."""
-        self.settings = settings
-        self._listed_bodies = settings.listed_bodies
         self._python_rules = python_rules or {}
         self._hook_timeout_s = hook_timeout_s
+        self._rates = Rates()
+        self.reload(settings)
+
+    def reload(self, settings: Settings) -> None:
+        """Only the calls that were counted against rates outlast this."""
+        self.settings = settings
+        self._listed_bodies = settings.listed_bodies
         self._vetting = Vetting(settings, {})
         self._rules: dict[str, _Rules] = {}
-        self._call_times = {
-            id(rule): deque[float](maxlen=rule.rate_limit.calls)
-            for rule in settings.safety
-            if rule.rate_limit
-        }
+        self._rates.count_for(settings.safety)
 
     def check(self, intent: Intent, facts: Facts) -> Finding:
         return self._find(self._run_checks, Finding(intent, facts, intent))
@@ -129,7 +130,7 @@ class Gate:
         for rule in rules.safety:
             if objection := self._objection(rule, scope):
                 raise Rejection("safety_blocked", objection)
-            self._check_rate(rule, facts.now)
+            self._rates.check(rule, facts.now)
             passed.append(rule.label)
 
         for name, python_rule in self._python_rules.items():
@@ -161,9 +162,8 @@ class Gate:
     def count_call(self, finding: Finding) -> None:
         """Spends the rate limits, which only a call that is sent may do."""
         intent = finding.intent
-        for rule in self._rules_for(intent, finding.facts.bodies).safety:
-            if rule.rate_limit:
-                self._call_times[id(rule)].append(finding.facts.now)
+        rules = self._rules_for(intent, finding.facts.bodies).safety
+        self._rates.count(intent.name, rules, finding.facts.now)
 
     def objection_while_running(self, intent: Intent, facts: Facts) -> str:
         rules = self._rules_for(intent, facts.bodies)
@@ -182,13 +182,6 @@ class Gate:
         if rule.when is None or rule.when.evaluate(scope) is not False:
             return True
         return bool(self._vetting.live_defect(rule, scope.state))
-
-    def _check_rate(self, rule: SafetyRule, now: float) -> None:
-        if limit := rule.rate_limit:
-            times = self._call_times[id(rule)]
-            if len(times) == limit.calls and now - times[0] < limit.per_s:
-                detail = f"{rule.label}: at most {limit.calls} calls in {limit.per_s:g} s"
-                raise Rejection("rate_limited", detail)
 
     def _rules_for(self, intent: Intent, bodies: Mapping[str, KnownBody]) -> _Rules:
         name, settings = intent.name, self.settings

@@ -7,7 +7,6 @@ from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import Notice
 from plexa_ros.core.gate.settings_faults import find_faults
-from plexa_ros.core.settings import Settings
 from plexa_ros.core.world import World
 
 _CHECK_AFTER_S = 3  # bodies that start together have joined by then
@@ -18,13 +17,11 @@ _AWAIT_LISTED_BODIES_S = 30
 class SettingsWatch:
     def __init__(
         self,
-        settings: Settings,
         brain_conditions: Sequence[Condition],
         world: World,
         effects: EffectQueue,
         now: float,
     ) -> None:
-        self._settings = settings
         self._brain_conditions = brain_conditions
         self._world = world
         self._effects = effects
@@ -35,11 +32,14 @@ class SettingsWatch:
     def bodies_changed(self, now: float) -> None:
         self._check_at = min(self._check_at, now + _CHECK_AFTER_S)
 
+    def reloaded(self, brain_conditions: Sequence[Condition], now: float) -> None:
+        self._brain_conditions, self._check_at = brain_conditions, now
+
     def check(self, now: float) -> None:
         if now < self._check_at or self._awaits_listed_bodies(now):
             return
         world = self._world
-        faults = find_faults(self._settings, world.bodies, world.state(now), self._brain_conditions)
+        faults = find_faults(world.settings, world.bodies, world.state(now), self._brain_conditions)
         typos = tuple(fault.text for fault in faults)
         for typo in typos:
             if typo not in self.typos:
@@ -51,4 +51,4 @@ class SettingsWatch:
 
     def _awaits_listed_bodies(self, now: float) -> bool:
         is_early = now - self._started_at < _AWAIT_LISTED_BODIES_S
-        return is_early and not self._settings.listed_bodies <= self._world.bodies.keys()
+        return is_early and not self._world.settings.listed_bodies <= self._world.bodies.keys()

@@ -5,7 +5,10 @@ exact test for "deeper". The tests compare the two.
 """
 
 import math
+from array import array
 from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from itertools import chain
 
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.places.box_tree import BoxTree
@@ -36,8 +39,20 @@ class Outline:
     """What lies within closed rings of edges. A ring inside another one is a hole."""
 
     def __init__(self, edges: Iterable[Edge]) -> None:
+        edges = list(edges)
         self.edges = BoxTree((edge_box(edge), edge) for edge in edges)
         self.box = self.edges.box
+        self.digest = sha256(array("d", chain.from_iterable(edges))).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outline) and other.digest == self.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        """The same at each reading of a mask, since memory knows its rules by their text."""
+        return f"Outline({self.digest})"
 
     def contains(self, x: float, y: float) -> bool:
         """A ray from a point inside meets an odd number of edges."""

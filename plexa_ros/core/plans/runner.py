@@ -18,10 +18,10 @@ from plexa_ros.core.gate.gate import Gate
 from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Status
 from plexa_ros.core.plans.admission import admitted
 from plexa_ros.core.plans.limits import MAX_RUNS
+from plexa_ros.core.plans.routine_book import RoutineBook
 from plexa_ros.core.plans.routines import RoutineStep
 from plexa_ros.core.plans.run import Run, describe_failure
 from plexa_ros.core.plans.steps import PLAN, CallStep, Plan, as_data
-from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import RunningCall
 from plexa_ros.core.world import World
 
@@ -41,7 +41,6 @@ class ReadyPlan:
 class PlanRunner:
     def __init__(
         self,
-        settings: Settings,
         gate: Gate,
         world: World,
         calls: SentCalls,
@@ -49,8 +48,6 @@ class PlanRunner:
         settling: Settling,
         effects: EffectQueue,
     ) -> None:
-        self._settings = settings
-        self._book = world.routine_book
         self._gate = gate
         self._world = world
         self._calls = calls
@@ -59,6 +56,10 @@ class PlanRunner:
         self._effects = effects
         self._runs: dict[str, Run] = {}
         self._known_alarms: dict[str, Collection[Kind]] = {}  # by outermost intent
+
+    @property
+    def _book(self) -> RoutineBook:
+        return self._world.routine_book
 
     @property
     def due(self) -> float:
@@ -100,7 +101,7 @@ class PlanRunner:
             return self._effects.reject(intent, Rejection("stopped", self._dispatcher.stopped))
         if obstacle := self._obstacle(intent, steps):
             return self._effects.reject(intent, Rejection("body_busy", obstacle))
-        if self._settings.dry_run:
+        if self._world.settings.dry_run:
             return self._effects.rule(Ruling(intent, "dry_run", detail=ready.note))
         self.excuse(intent.id, ready.known_alarms)
         self._begin(intent, steps, now)
@@ -210,8 +211,9 @@ class PlanRunner:
         return any(body in bodies for body in self._settling.bodies_behind(now))
 
     def evaluate(self, condition: Condition, caller: Intent, now: float) -> bool | Unknown:
-        state, goal, site = self._world.state(now), self._dispatcher.goal, self._settings.site
-        return condition.evaluate(Scope(caller.parameters, state, goal=goal, site=site))
+        world, goal = self._world, self._dispatcher.goal
+        scope = Scope(caller.parameters, world.state(now), goal=goal, site=world.settings.site)
+        return condition.evaluate(scope)
 
     def wind_up(self, run: Run, why: str) -> None:
         for inner in self._runs.values():

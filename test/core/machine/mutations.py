@@ -31,7 +31,7 @@ MUTATIONS = {
         "schema": ("tool.check(intent.parameters)", "intent.parameters"),
         "misspelt rule": ("if rules.misspelt:", "if False:"),
         "safety rule": ("if objection := self._objection(rule, scope):", "if objection := '':"),
-        "rate limit": ("self._check_rate(rule, facts.now)", "pass"),
+        "rate limit": ("self._rates.check(rule, facts.now)", "pass"),
         "Python rule": ("if answer is not True:", "if False:"),
         "only True allows": ("if answer is not True:", "if not answer or answer == 'not there':"),
         "an error blocks": ("finding.rejection = Rejection(", "_ = Rejection("),
