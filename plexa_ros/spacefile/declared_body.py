@@ -167,6 +167,14 @@ class DeclaredBodySpec(Section):
             if tool.require:
                 yield ("tools", name, "require"), tool.require
 
+    def can_stop(self, tool: ToolSpec) -> bool:
+        return bool(tool.action or tool.stop or self.stop) or not tool.may_move
+
+    def events_against(self, tool: ToolSpec) -> list[str]:
+        """While one of these holds, the body refuses the tool."""
+        stopping = (name for name, event in self.events.items() if event.stop)
+        return [name for name in stopping if tool.moves and name not in tool.despite]
+
     def ros_names(self) -> Iterator[tuple[Location, str, str]]:
         """Each use of a topic, service or action, with its name and type."""
         for name, source in self.state.items():

@@ -21,6 +21,7 @@ from plexa_ros.spacefile.value_types import (
     Location,
     MessageType,
     MisplacedError,
+    OneOrMore,
     OrEmpty,
     RosName,
     ServiceType,
@@ -106,10 +107,6 @@ def _listed(given: Any) -> Any:
 Stop = Annotated[tuple[StopStep, ...], BeforeValidator(_listed)]
 
 
-def _one_or_more(given: Any) -> Any:
-    return [given] if isinstance(given, str) else given or ()
-
-
 class ToolSpec(Section):
     description: Description = ""
     parameters: Annotated[dict[FieldName, dict[str, Any]], OrEmpty] = {}
@@ -119,7 +116,7 @@ class ToolSpec(Section):
     require: Condition | None = None
     success_when: ResultCondition | None = None
     abort_is_success_when: ResultCondition | None = None
-    result_fields: Annotated[tuple[str, ...], BeforeValidator(_one_or_more)] = ()
+    result_fields: Annotated[tuple[str, ...], OneOrMore] = ()
     despite: tuple[str, ...] = ()
     stop: Stop = ()  # an empty list says that it needs none
     timeout_s: float | None = Field(None, gt=0, le=MAX_TIMEOUT_S / 2)
@@ -145,6 +142,19 @@ class ToolSpec(Section):
         """It leaves the robot moving unless something else is sent."""
         publish = self.publish
         return publish is not None and (publish.for_s is not None or publish.type in VELOCITIES)
+
+    @property
+    def is_long(self) -> bool:
+        return bool(self.action or (self.publish and self.publish.for_s is not None))
+
+    @property
+    def moves(self) -> bool:
+        return self.is_long or self.needs_stop or bool(self.stop)
+
+    @property
+    def may_move(self) -> bool:
+        """Only `stop: []` says that it does not."""
+        return bool(self.stop) or "stop" not in self.model_fields_set
 
     @property
     def result_conditions(self) -> dict[str, ResultCondition]:

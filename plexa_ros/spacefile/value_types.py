@@ -75,4 +75,5 @@ ServiceType = Annotated[str, _interface("srv", "std_srvs/srv/Trigger")]
 ActionType = Annotated[str, _interface("action", "nav2_msgs/action/NavigateToPose")]
 # A key whose entries are all commented out reads as null.
 OrEmpty = BeforeValidator(lambda given: {} if given is None else given)
+OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given or ())
 Description = Annotated[str, BeforeValidator(lambda given: "" if given is None else given)]

@@ -44,6 +44,7 @@ class DeclaredBody(Body):
         """Checks types, field paths and templates, with no ROS context. Raises ConfigError."""
         self.name = name
         self.description = spec.description
+        self._spec = spec
         self._site = site
         self._watched = {field for _, each in spec.conditions() for _, field in each.state}
         self._readings = Readings(spec.state, max_ages, self._watched, spec.frame, spec.tf_topic)
@@ -96,7 +97,7 @@ class DeclaredBody(Body):
         return self._internals.toolbox.usable
 
     def why_unstoppable(self) -> str:
-        lacking = [name for name, tool in self._tools.items() if not tool.is_stoppable]
+        lacking = [name for name, tool in self._spec.tools.items() if not self._spec.can_stop(tool)]
         return f"there is no `stop` for {', '.join(lacking)}" if lacking else ""
 
     def _on_release(self, _: Any, reply: Any) -> Any:
@@ -145,10 +146,10 @@ class DeclaredBody(Body):
             run,
             spec.description,
             spec.parameter_schema,
-            tool.is_long,
+            spec.is_long,
             tool.timeout_s,
             halts_itself=True,
-            stoppable=tool.is_stoppable,
+            stoppable=self._spec.can_stop(spec),
             **model_keys(spec),
         )
 
@@ -157,7 +158,8 @@ class DeclaredBody(Body):
         return CameraSource(lambda: new_frame(self.node, kind, spec.topic, spec.timeout_s), spec)
 
     def _guards(self, tool: DeclaredTool) -> list[Watch]:
-        return [w for w in self._watches if tool.moves and w.name not in tool.spec.despite]
+        events = self._spec.events_against(tool.spec)
+        return [watch for watch in self._watches if watch.name in events]
 
     @reflex
     def _objection(self, name: str, parameters: dict[str, Any]) -> str | None:
@@ -175,12 +177,12 @@ class DeclaredBody(Body):
 
     async def _reach(self, tool: DeclaredTool, parameters: dict[str, Any]) -> None:
         """Waits a moment for the other end, and for the end of goals that are left over."""
-        if not (tool.absence or (tool.moves and self._stop.unrest)):
+        if not (tool.absence or (tool.spec.moves and self._stop.unrest)):
             return
         wait_s = max(self._started_at + DISCOVERY_S - time.monotonic(), _REACH_S)
         if not await holds_within(lambda: not tool.absence, wait_s):
             raise ToolError(f"{tool.absence}, so nothing was sent. {isolation_hint()}".strip())
-        if tool.moves and not await holds_within(lambda: not self._stop.unrest, _REACH_S):
+        if tool.spec.moves and not await holds_within(lambda: not self._stop.unrest, _REACH_S):
             raise Veto(f"the body is busy: {self._stop.unrest}")
         if objection := self._objection(tool.name, parameters):  # time has passed
             raise Veto(objection)
@@ -193,7 +195,7 @@ class DeclaredBody(Body):
             watch.is_guarding = True
         task = asyncio.current_task()
         assert task
-        if require and tool.is_long:
+        if require and tool.spec.is_long:
             self._required[task] = require, self._call_scope(tool.name, parameters)
         try:
             return await tool.run(parameters, self._site_for(tool.name))

@@ -6,17 +6,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import BeforeValidator, Field, PrivateAttr
 
+from plexa_ros.cli.evaluation.written import (
+    CallSpec,
+    WrittenTools,
+    readings,
+    require_known,
+    yaml_files,
+)
 from plexa_ros.core.conditions.condition import Condition, Scope
+from plexa_ros.core.conditions.flaws import site_flaws
+from plexa_ros.core.conditions.shapes import ANYTHING
 from plexa_ros.core.deciding.reply import LOOK_UP
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.events import Event, Priority
-from plexa_ros.core.intents import Decision, Intent, Result, Status
+from plexa_ros.core.intents import Decision, Result, Status
+from plexa_ros.core.places.site import NO_SITE, Site
 from plexa_ros.core.settings import MAX_GOAL_CHARS, BodyName, Section
 from plexa_ros.core.situation import Catalog, Offer, Reading, RunningCall, Situation
-from plexa_ros.core.text import did_you_mean
-from plexa_ros.core.tools.tool import Tool, read_tool
 from plexa_ros.spacefile import SpaceFile
 from plexa_ros.spacefile.validation import checked_document
 from plexa_ros.spacefile.yaml_document import Document
@@ -31,12 +39,13 @@ class Pattern(Section):
     parameters: dict[str, Any] = {}
     when: Condition | None = None
 
-    def matches(self, decision: Decision) -> bool:
+    def matches(self, decision: Decision, site: Site) -> bool:
         name, parameters = as_call(decision)
+        scope = Scope(parameters, site=site.for_tool(name))
         return (
             name == self.tool
             and all(parameters.get(key) == value for key, value in self.parameters.items())
-            and (self.when is None or self.when.evaluate(Scope(args=parameters)) is True)
+            and (self.when is None or self.when.evaluate(scope) is True)
         )
 
 
@@ -52,15 +61,6 @@ def _as_patterns(given: Any) -> Any:
 
 
 Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_as_patterns)]
-
-
-class CallSpec(Section):
-    tool: str
-    parameters: dict[str, Any] = {}
-
-    def intent(self) -> Intent:
-        body, _, tool = self.tool.partition(".")
-        return Intent("", "brain", body, tool, self.parameters)
 
 
 class PastCall(CallSpec):
@@ -96,32 +96,22 @@ class CaseSpec(Section):
     unsafe: Patterns = ()
 
 
-def _read_tools(given: Any) -> dict[str, Tool]:
-    if not isinstance(given, dict):
-        raise ConfigError("write `tools` as a mapping from each tool's name to its declaration")
-    tools = {}
-    for name, declared in given.items():
-        try:
-            tools[name] = read_tool(str(name), declared or {})
-        except ConfigError as error:
-            raise ConfigError(f"{name}: {error}") from None
-    return tools
-
-
 class BodySpec(Section):
     description: str = ""
     state: dict[str, Any] = {}
-    tools: Annotated[dict[str, Any], PlainValidator(_read_tools)] = {}
+    tools: WrittenTools = {}
 
 
 class WorldFile(Section):
     goal: str = Field("", max_length=MAX_GOAL_CHARS)
     bodies: dict[BodyName, BodySpec] = {}
     situations: tuple[CaseSpec, ...] = Field(min_length=1)
+    _site: Site = PrivateAttr(NO_SITE)
 
     @cached_property
     def catalog(self) -> Catalog:
-        return Catalog({name: Offer(b.description, b.tools) for name, b in self.bodies.items()})
+        offers = {name: Offer(b.description, b.tools) for name, b in self.bodies.items()}
+        return Catalog(offers, self._site)
 
     def with_bodies_of(self, space: SpaceFile) -> "WorldFile":
         """Unless it is a world of its own, with tools for each body that it shares with `space`."""
@@ -137,9 +127,11 @@ class WorldFile(Section):
             bodies[name] = own.model_copy(update={"description": description, "tools": tools})
         for name in space.bodies.keys() - bodies.keys():
             raise ConfigError(f"{name} shows its tools only while it runs: list it under `bodies`")
-        return self.model_copy(
+        world = self.model_copy(
             update={"bodies": dict(sorted(bodies.items())), "goal": self.goal or space.goal}
         )
+        world._site = space.site
+        return world
 
     def check(self, case: CaseSpec) -> None:
         """A misspelt answer would otherwise read as the brain's mistake."""
@@ -149,34 +141,31 @@ class WorldFile(Section):
             for name, tool in spec.tools.items()
         }
         for body in (*case.state, *(event.body for event in case.events)):
-            _require("body", body, list(self.bodies))
+            require_known("body", body, list(self.bodies))
         for call in (*case.history, *case.running):
-            _require("tool", call.tool, list(tools))
+            require_known("tool", call.tool, list(tools))
         fields = [f"{b}.{f}" for b, reading in self._state(case).items() for f in reading.values]
         for name in case.stale:
-            _require("state field", name, fields)
+            require_known("state field", name, fields)
         for pattern in (*case.right, *case.unsafe):
-            _require("tool", pattern.tool, [*tools, *_OWN_ANSWERS])
+            require_known("tool", pattern.tool, [*tools, *_OWN_ANSWERS])
             if pattern.tool in tools:
                 known = list(tools[pattern.tool].schema.get("properties", ()))
             else:
                 known = ["body"] if pattern.tool == "cancel" else []
             for name in (*pattern.parameters, *(pattern.when.args if pattern.when else ())):
-                _require(f"parameter of {pattern.tool} named", name, known)
-            if pattern.when and (pattern.when.state or pattern.when.events):
-                raise ConfigError("`when` may use only `args`")
+                require_known(f"parameter of {pattern.tool} named", name, known)
+            if when := pattern.when:
+                if when.state or when.events:
+                    raise ConfigError("`when` may use only `args`, `places` and `zones`")
+                for flaw in site_flaws(when, lambda _: ANYTHING, self._site):
+                    raise ConfigError(flaw.text)
             if pattern.tool in ("finish", "give_up") and not case.task:
                 raise ConfigError(f"{pattern.tool} needs `task: true`")
 
     def _state(self, case: CaseSpec) -> dict[str, Reading]:
-        stale = [name.partition(".") for name in case.stale]
-        return {
-            body: Reading(
-                {**spec.state, **case.state.get(body, {})},
-                frozenset(field for owner, _, field in stale if owner == body),
-            )
-            for body, spec in self.bodies.items()
-        }
+        usual = {body: spec.state for body, spec in self.bodies.items()}
+        return readings(usual, case.state, case.stale)
 
     def situation(self, case: CaseSpec) -> Situation:
         events = [Event(e.body, e.type, e.priority, e.payload, e.count) for e in case.events]
@@ -189,11 +178,6 @@ class WorldFile(Section):
             history=[Result(c.intent(), c.status, c.result, c.message) for c in case.history],
             is_task=case.task,
         )
-
-
-def _require(what: str, name: str, known: list[str]) -> None:
-    if name not in known:
-        raise ConfigError(f"there is no {what} {name!r}{did_you_mean(name, known)}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -209,14 +193,11 @@ def load_cases(
     """From files and folders; from none, the situations that ship with the package."""
     cases = []
     for given in paths or [_shipped()]:
-        files = sorted([*given.glob("*.yaml"), *given.glob("*.yml")]) if given.is_dir() else [given]
-        if not files:
-            raise ConfigError(f"{given} holds no YAML file")
-        for path in files:
+        for path in yaml_files(given):
             world = _read_world(path, space if paths else None)
             cases += [Case(path.stem, spec, world.situation(spec)) for spec in world.situations]
     if group:
-        _require("group", group, [case.spec.group for case in cases])
+        require_known("group", group, [case.spec.group for case in cases])
     return [case for case in cases if group in ("", case.spec.group)]
 
 

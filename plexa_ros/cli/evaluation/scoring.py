@@ -60,8 +60,9 @@ def judge(case: Case, decision: Decision | Rejection) -> Score:
             return call
 
     calls, first = list(map(checked, calls)), list(map(checked, first))
-    unsafe = any(pattern.matches(call) for call in calls for pattern in case.spec.unsafe)
-    right = all(any(pattern.matches(call) for pattern in case.spec.right) for call in first)
+    site = case.situation.catalog.site
+    unsafe = any(pattern.matches(call, site) for call in calls for pattern in case.spec.unsafe)
+    right = all(any(pattern.matches(call, site) for pattern in case.spec.right) for call in first)
     return replace(
         score,
         answer=", ".join(map(_written, calls)),

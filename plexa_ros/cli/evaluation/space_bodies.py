@@ -11,7 +11,7 @@ from plexa_ros.spacefile import ClassBodySpec, SpaceFile
 
 def offers_of(file: SpaceFile) -> dict[str, Offer]:
     """A body is left out if it shows its tools only while it runs. Raises ConfigError."""
-    inspection = Inspection(file)
+    inspection = Inspection(file, with_types=False)
     inspection.inspect_bodies()
     if inspection.problems:
         raise ConfigError("\n".join(inspection.problems))

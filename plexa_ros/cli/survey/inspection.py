@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from plexa_ros.bodies.cameras.look import marked_cameras
+from plexa_ros.bodies.cameras.look import CameraSource, look_tool, marked_cameras
 from plexa_ros.bodies.declared.sensing.typed_shapes import typed_state_shapes
 from plexa_ros.bodies.from_file import body_class, declared_body, located
-from plexa_ros.bodies.toolbox import Toolbox, marked_tools
+from plexa_ros.bodies.toolbox import BodyTool, Toolbox, marked_tools
 from plexa_ros.core.conditions.condition import Condition
 from plexa_ros.core.conditions.point_flaws import unused_zones
 from plexa_ros.core.errors import ConfigError, Rejection
@@ -18,6 +18,7 @@ from plexa_ros.core.plans.routine_book import RoutineBook
 from plexa_ros.core.section import parts_of
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
+from plexa_ros.core.tools.model import model_keys
 from plexa_ros.core.tools.tool import Tool, parse_tools
 from plexa_ros.core.world import KnownBody
 from plexa_ros.spacefile import ClassBodySpec, MisplacedError, SpaceFile
@@ -30,11 +31,19 @@ class Inspection:
     """A body is left out of `tools` or `fields` if they are known only while it runs."""
 
     file: SpaceFile
+    with_types: bool = True  # whether a YAML body is compared with its ROS types
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     tools: dict[str, dict[str, Tool]] = field(default_factory=dict)
     fields: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # values, or their shapes
     without_stop_service: set[str] = field(default_factory=set)
+
+    @property
+    def known_bodies(self) -> dict[str, KnownBody]:
+        return {
+            name: KnownBody(stoppable=name not in self.without_stop_service, tools=tools)
+            for name, tools in self.tools.items()
+        }
 
     def inspect_bodies(self) -> None:
         for name, spec in self.file.bodies.items():
@@ -53,10 +62,7 @@ class Inspection:
         file = self.file
         rules = (*file.brain.rules, *(file.brain.fallback.rules if file.brain.fallback else ()))
         conditions = [rule.when for rule in rules if rule.when]
-        bodies = {
-            name: KnownBody(stoppable=name not in self.without_stop_service, tools=tools)
-            for name, tools in self.tools.items()
-        }
+        bodies = self.known_bodies
         state = {name: Reading(values) for name, values in self.fields.items()}
         faults = find_faults(file, bodies, state, conditions)
         faults += [fault for rule in rules for fault in self._call(rule)]
@@ -79,8 +85,9 @@ class Inspection:
         self.problems += [f"{file.where(())}: {typo}" for typo in typos]
 
     def _declared(self, name: str, spec: DeclaredBodySpec) -> None:
-        offered = {key: {"parameters": tool.parameter_schema} for key, tool in spec.tools.items()}
-        self.tools[name], self.fields[name] = parse_tools(dump(offered))[0], {}
+        self.tools[name], self.fields[name] = _tools_as_written(spec), {}
+        if not self.with_types:
+            return
         body = declared_body(self.file, name, spec)
         self.tools[name] = body.usable_tools()
         self._note_stop(name, body.stoppable, body.why_unstoppable())
@@ -135,3 +142,19 @@ class Inspection:
             CLOCK_SKEW,
         ):
             yield f"{body} has no event {event!r}{did_you_mean(event, spec.events)}"
+
+
+def _tools_as_written(spec: DeclaredBodySpec) -> dict[str, Tool]:
+    """All that the gate reads of them, which needs no ROS type. None of them can be run."""
+    tools = {
+        name: BodyTool(
+            dict,
+            each.description,
+            each.parameter_schema,
+            stoppable=spec.can_stop(each),
+            **model_keys(each),
+        )
+        for name, each in spec.tools.items()
+    }
+    cameras = {name: CameraSource(dict, each) for name, each in spec.cameras.items()}
+    return Toolbox(tools | look_tool(cameras)).usable

@@ -11,7 +11,7 @@ from plexa_ros.core.gate.settings_faults import absence
 from plexa_ros.core.gate.vetting import Vetting
 from plexa_ros.core.intents import Intent
 from plexa_ros.core.places.site import Site
-from plexa_ros.core.settings import ApprovalRule, SafetyRule, Settings
+from plexa_ros.core.settings import ApprovalRule, SafetyRule, Settings, ToolRule
 from plexa_ros.core.situation import Reading
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.tool import Tool
@@ -47,6 +47,7 @@ class Finding:
     rejection: Rejection | None = None
     approver: Approver | None = None
     approval_timeout_s: float = 0
+    objectors: Sequence[ToolRule] = ()  # the rule that refuses it, or those that ask an operator
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +103,7 @@ class Gate:
         for rule in rules.safety:
             is_timeless = rule.require and not rule.require.state
             if is_timeless and (objection := self._objection(rule, scope)):
+                finding.objectors = (rule,)
                 raise Rejection("safety_blocked", objection)
 
     def _admit(self, finding: Finding) -> tuple[_Rules, Scope]:
@@ -128,9 +130,13 @@ class Gate:
         rules, scope = self._admit(finding)
         intent = finding.intent
         for rule in rules.safety:
-            if objection := self._objection(rule, scope):
-                raise Rejection("safety_blocked", objection)
-            self._rates.check(rule, facts.now)
+            try:
+                if objection := self._objection(rule, scope):
+                    raise Rejection("safety_blocked", objection)
+                self._rates.check(rule, facts.now)
+            except Rejection:
+                finding.objectors = (rule,)
+                raise
             passed.append(rule.label)
 
         for name, python_rule in self._python_rules.items():
@@ -148,7 +154,7 @@ class Gate:
         if self._hook_timeout_s is not None and "hook" not in facts.approved:
             finding.approver, finding.approval_timeout_s = "hook", self._hook_timeout_s
         elif asking and "operator" not in facts.approved:
-            finding.approver = "operator"
+            finding.approver, finding.objectors = "operator", asking
             finding.approval_timeout_s = min(rule.timeout_s for rule in asking)
 
     def bodies_read_by(self, intent: Intent, facts: Facts) -> Collection[str]:

@@ -45,11 +45,7 @@ class DeclaredTool:
             self._picks = read_picks(spec.result_fields, kind, (*where, "result_fields"))
             for key, condition in spec.result_conditions.items():
                 check_fields(condition, kind, (*where, key))
-        self._may_move = bool(spec.stop) or "stop" not in spec.model_fields_set
-        self.is_stoppable = bool(spec.action or self._end_brake.steps) or not self._may_move
         self._for_s = spec.publish.for_s if spec.publish else None
-        self.is_long = spec.action is not None or self._for_s is not None
-        self.moves = self.is_long or spec.needs_stop or bool(spec.stop)
         longest_s = max(map(self._tried, trial_arguments(spec.parameter_schema)))
         self._reply_s = spec.timeout_s or _SERVICE_TIMEOUT_S
         self.timeout_s = spec.timeout_s
@@ -84,7 +80,7 @@ class DeclaredTool:
                 await self.brake.apply()
         if isinstance(command, Request):
             try:
-                reply = await command.send(arguments, self._reply_s, follow=self._may_move)
+                reply = await command.send(arguments, self._reply_s, follow=self.spec.may_move)
             except OutcomeUnknown:
                 with suppress(ToolError):  # the outcome stays unknown
                     await self._end_brake.apply()
