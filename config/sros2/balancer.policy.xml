@@ -26,6 +26,7 @@
             <topic>plexa/goal</topic>
             <topic>plexa/progress</topic>
             <topic>plexa/status</topic>
+            <topic>plexa/still_waiting</topic>
           </topics>
           <services reply="ALLOW">
             <service>plexa/answer</service>
@@ -102,6 +103,7 @@
           <topics publish="ALLOW">
             <topic>/parameter_events</topic>
             <topic>plexa/goal</topic>
+            <topic>plexa/still_waiting</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>plexa/events/critical</topic>

@@ -11,6 +11,7 @@ from plexa_ros.core.errors import BrainError, ConfigError
 from plexa_ros.core.intents import Decision
 from plexa_ros.core.settings import checked
 from plexa_ros.core.situation import Answer, Prompt, Question
+from plexa_ros.core.spending import Spending
 
 if TYPE_CHECKING:
     from plexa_ros.brains.supervisor import Supervisor
@@ -74,6 +75,12 @@ class Brain:
         if self.fallback is not None:
             stats["fallback"] = self.fallback.stats()
         return stats
+
+    def spending(self) -> Spending:
+        """So far, with that of its fallback."""
+        usage = self.usage
+        own = Spending(usage.input_tokens, usage.cached_tokens, usage.output_tokens, usage.cost)
+        return own if self.fallback is None else own.plus(self.fallback.spending())
 
     @property
     def usage(self) -> Usage:

@@ -9,8 +9,8 @@ from plexa_ros.ros import names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", help="the id of the running call, as `plexa status` shows it")
-    add_options(parser, "cancel 3fa9c1-17")
+    parser.add_argument("id", help="the id of a call or a task, as `plexa status` shows it")
+    add_options(parser, "cancel 3fa9c1-17", "cancel 3fa9c1-t4")
 
 
 @with_space

@@ -11,6 +11,7 @@ from plexa_ros.cli.remote import add_options, with_space
 from plexa_ros.client.space import SpaceClient, status_report
 from plexa_ros.core.plans.steps import PLAN
 
+_FROM_THE_WORLD = ("running", "question", "task", "queue")
 _GROUPS = {
     "unavailable": "unavailable",
     "unstoppable": "no way to stop",
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @with_space
 async def run(args: argparse.Namespace, space: SpaceClient) -> int:
     world = await space.world()
-    report = status_report(space.status) | {key: world.get(key) for key in ("running", "question")}
+    report = status_report(space.status) | {key: world.get(key) for key in _FROM_THE_WORLD}
     show(args.json, report, _lines(report))
     return DONE
 
@@ -34,6 +35,10 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     state = f"STOPPED ({report['stop_reason']})" if report["stopped"] else "running"
     yield f"{report['name']}: {state}, up {timedelta(seconds=round(report['uptime_s']))}"
     yield f"goal: {report['goal'] or 'none'}"
+    if task := report["task"]:
+        yield f"task: {task['id']} for {task['seconds']:.0f} s"
+    for place, task in enumerate(report["queue"] or (), 1):
+        yield f"queued {place}: {task['id']} for {task['seconds']:.0f} s: {task['goal']}"
     yield f"bodies: {', '.join(report['bodies']) or 'none'}"
     yield from (f"{label}: {', '.join(report[k])}" for k, label in _GROUPS.items() if report[k])
     for call in report["running"]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from plexa_ros.core import jsontext
+from plexa_ros.core.effects import TaskQueued, TaskStarted, TaskStep
 from plexa_ros.core.intents import Intent, Result, Ruling
 from plexa_ros.core.plans.steps import Step, Together, from_data
 from plexa_ros.core.text import printable
@@ -36,3 +37,13 @@ def describe(outcome: Ruling | Result) -> str:
     if why:
         line += f": {printable(why)}"
     return f"{line}  ({printable(intent.rationale, 200)})" if intent.rationale else line
+
+
+def describe_progress(news: TaskQueued | TaskStarted | TaskStep) -> str:
+    if isinstance(news, TaskStep):
+        return describe(news.outcome)
+    if isinstance(news, TaskQueued):
+        return f"task {news.task_id} is number {news.place} in the queue"
+    waited = "" if news.waited_s is None else f", after {news.waited_s:.0f} s in the queue"
+    replaced = news.replaced and f", and replaces {news.replaced}"
+    return f"task {news.task_id} starts{waited}{replaced}"

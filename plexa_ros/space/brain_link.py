@@ -6,7 +6,7 @@ from functools import partial
 
 from plexa_ros.brains.base import Brain
 from plexa_ros.brains.worker import BrainWorker
-from plexa_ros.core.effects import AskBrain
+from plexa_ros.core.effects import AskBrain, Spent
 from plexa_ros.core.errors import BrainError
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.situation import Answer, Question, Situation
@@ -15,6 +15,7 @@ from plexa_ros.ros.loop import Loop
 
 _SETTLED_AFTER_S = 1.5  # without a change in the bodies
 _AWAIT_BODIES_S = 30  # for those that the file lists
+_HUNG_UP_AFTER_S = 0.1  # by then the worker has charged for an abandoned question
 
 
 class BrainLink:
@@ -24,6 +25,8 @@ class BrainLink:
         self._reactor = reactor
         self._worker = BrainWorker(brain)
         self._cancel: Callable[[], object] = lambda: None
+        self._reported = brain.spending()
+        self._question_id = self._task_id = ""  # of the open question
         self._started_at = time.monotonic()
         self._warm_up(Situation())
         loop.after(_SETTLED_AFTER_S, partial(self._warm_up_if_settled, reactor.view.bodies))
@@ -32,10 +35,13 @@ class BrainLink:
         def on_done(answer: Answer | BrainError) -> None:
             self._loop.post(partial(self._answered, effect.question_id, answer))
 
+        self._report_spending()
+        self._question_id, self._task_id = effect.question_id, self._reactor.view.task_id
         self._cancel = self._worker.ask(effect.question, on_done)
 
     def abandon(self) -> None:
         self._cancel()
+        self._loop.after(_HUNG_UP_AFTER_S, partial(self._abandoned, self._question_id))
 
     def close(self) -> None:
         self._worker.close()
@@ -57,6 +63,8 @@ class BrainLink:
         self._worker.warm_up(question, lambda answer: post(partial(self._warmed_up, answer)))
 
     def _warmed_up(self, answer: Answer | BrainError) -> None:
+        if not self._question_id:
+            self._report_spending()
         if isinstance(answer, BrainError):
             self._reactor.brain_had_trouble(str(answer), time.monotonic())
 
@@ -65,4 +73,20 @@ class BrainLink:
         if isinstance(answer, Answer) and answer.from_fallback:
             error = self._brain.stats()["last_error"]
             reactor.brain_had_trouble(f"the fallback is used, because of this error: {error}", now)
+        if question_id == self._question_id:
+            self._report_spending(question_id if isinstance(answer, Answer) else "")
+            self._question_id = self._task_id = ""
         reactor.brain_answered(question_id, answer, now)
+
+    def _abandoned(self, question_id: str) -> None:
+        if question_id == self._question_id:
+            self._report_spending()
+            self._question_id = self._task_id = ""
+
+    def _report_spending(self, answered_id: str = "") -> None:
+        """From the brain's own counters, so that retries and lost replies count too."""
+        before, self._reported = self._reported, self._brain.spending()
+        if self._reported != before:
+            self._reactor.brain_spent(
+                Spent(self._reported.minus(before), answered_id, self._task_id)
+            )

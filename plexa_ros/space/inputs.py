@@ -128,6 +128,8 @@ class Inputs:
 
     def _cancel(self, request: Any) -> Any:
         reason = request.reason[:1000] or "cancelled by the operator"
+        if self._reactor.cancel_task(request.call_id, reason, time.monotonic()):
+            return Stop.Response(stopped=True, message="the task is cancelled")
         try:
             self._reactor.cancel_call(request.call_id, reason, time.monotonic())
         except DataError as error:
@@ -141,8 +143,9 @@ class Inputs:
         prompt = view.prompt(situation)
         turns = [prompt.system, *(turn for pair in prompt.examples for turn in pair), prompt.user]
         asked = view.question and {"id": view.question.intent.id, "text": view.question.text}
+        world = view.world_report(situation) | view.tasks_report(time.monotonic())
         return GetWorld.Response(
-            world_json=jsontext.dump(view.world_report(situation) | {"question": asked}),
+            world_json=jsontext.dump(world | {"question": asked}),
             prompt=messages.text("\n\n".join(turns)),
             prompt_tokens=prompt.tokens,
         )

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from plexa_ros.core.describe import describe
-from plexa_ros.core.effects import Effect, Notice, Ruled, TaskEnded
+from plexa_ros.core.describe import describe, describe_progress
+from plexa_ros.core.effects import Effect, Notice, Ruled, TaskEnded, TaskQueued, TaskStarted
 from plexa_ros.core.intents import Result, Ruling
 from plexa_ros.core.text import printable
 
@@ -18,9 +18,11 @@ class Logbook:
             self._decision(effect)
         elif isinstance(effect, Ruled) and effect.ruling.verdict != "dispatched":
             self._decision(effect.ruling)  # a dispatched intent is told with its result
+        elif isinstance(effect, (TaskQueued, TaskStarted)):
+            self._logger.info(f"{describe_progress(effect)}: {printable(effect.goal)}")
         elif isinstance(effect, TaskEnded):
-            outcome = "succeeded" if effect.succeeded else "failed"
-            self._logger.info(f"task {outcome}: {printable(effect.summary)}")
+            summary = printable(effect.summary)
+            self._logger.info(f"task {effect.task_id} {effect.outcome}: {summary}")
         elif isinstance(effect, Notice):
             # rclpy ties a severity to each line of code that logs.
             text = printable(effect.text, 1000)

@@ -116,7 +116,7 @@ class SpaceNode:
         loop.every(diagnostics.PERIOD_S, lambda: health.publish(time.monotonic()))
 
         self._executor = SingleThreadedExecutor(context=node.context)
-        self.tasks = TaskDesk(reactor, beat)
+        self.tasks = TaskDesk(loop, reactor, beat, space_id[:6])
         self._actions = [
             server(node, self._executor, loop, self.tasks)
             for server in (RunGoalServer, RunTaskServer)
@@ -242,7 +242,12 @@ class SpaceNode:
                 self._intents.publish(messages.intent(self._node, ruling))
             case Result():
                 self._results.publish(messages.result(self._node, effect))
-            case effects.TaskStep() | effects.TaskEnded():
+            case (
+                effects.TaskQueued()
+                | effects.TaskStarted()
+                | effects.TaskStep()
+                | effects.TaskEnded()
+            ):
                 self.tasks.tell(effect)
             case effects.QuestionSettled():
                 self._body_desk.settle(effect)

@@ -219,11 +219,12 @@ class Space:
         on_question: Callable[[str], str] | None = None,
         confirm: Callable[[Intent], object] | None = None,
         preview: bool = False,
+        queue: bool = False,
     ) -> TaskOutcome:
         """Gives the brain a task, as `plexa do`, and waits for its end.
 
         `on_question(text)` returns the user's reply, and `confirm(plan)` returns True to let that
-        plan run. Both are called on this thread.
+        plan run. Both are called on this thread. With `queue`, it replaces no running task.
         """
         for name, function in {"on_question": on_question, "confirm": confirm}.items():
             if function is not None and not callable(function):
@@ -235,7 +236,7 @@ class Space:
             "timeout_s": timeout_s,
             "success_when": until,
         }
-        order = checked(TaskOrder, given | {"manner": Manner(mode, on_question is not None)})
+        order = checked(TaskOrder, given | {"manner": Manner(mode, on_question is not None, queue)})
         return PythonTask(self._started_node(), self._ended).run(order, on_question, confirm)
 
     def get_notes(self) -> list[Note]:

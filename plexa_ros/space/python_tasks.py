@@ -11,11 +11,11 @@ from functools import partial
 from queue import Empty, SimpleQueue
 
 from plexa_ros.core.deciding.dialogue import OpenQuestion, checked_reply
-from plexa_ros.core.effects import TaskEnded, TaskStep
+from plexa_ros.core.effects import TaskEnded, TaskNews, TaskStarted, TaskStep
 from plexa_ros.core.errors import DataError, NoAnswerError
 from plexa_ros.core.intents import Intent, Result, Ruling
 from plexa_ros.space.node import SpaceNode
-from plexa_ros.space.task_desk import TaskNews, TaskOrder
+from plexa_ros.space.task_desk import TaskOrder
 
 _LOOK_S = 0.2  # a wait with no end would hold up signals
 
@@ -25,6 +25,7 @@ class TaskOutcome:
     succeeded: bool
     summary: str  # the brain's answer, or why the task ended
     steps: tuple[Ruling | Result, ...]  # the last word on each intent, in the order of proposal
+    replaced: str = ""  # the id and the goal of the task that this one has ended
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +49,16 @@ class PythonTask:
         """Ctrl-C, or an exception in one of the functions, cancels the task."""
         node, reactor = self._node, self._node.reactor
         steps: dict[str, Ruling | Result] = {}
+        replaced = ""
         try:
             node.loop.post(partial(node.tasks.start, self._id, order, self._hear))
             while True:
                 match self._next():
                     case TaskEnded(succeeded=succeeded, summary=summary):
-                        return TaskOutcome(succeeded, summary, deepcopy(tuple(steps.values())))
+                        taken = deepcopy(tuple(steps.values()))
+                        return TaskOutcome(succeeded, summary, taken, replaced)
+                    case TaskStarted() as started:
+                        replaced = started.replaced
                     case TaskStep(outcome=outcome):
                         steps[outcome.intent.id] = outcome
                     case OpenQuestion(intent, text) if on_question is not None:

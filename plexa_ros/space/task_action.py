@@ -8,20 +8,22 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.executors import Executor
 from rclpy.node import Node
 from rclpy.task import Future
+from unique_identifier_msgs.msg import UUID
 
 from plexa_ros.action import RunGoal, RunTask
 from plexa_ros.core.deciding.manner import Manner
-from plexa_ros.core.effects import TaskEnded, TaskStep
+from plexa_ros.core.effects import TaskEnded, TaskNews, TaskStep
 from plexa_ros.core.errors import DataError
 from plexa_ros.ros import names
 from plexa_ros.ros.loop import SERVICE_QOS, Loop
 from plexa_ros.space import messages
-from plexa_ros.space.task_desk import CANCELLED, TaskDesk, TaskNews, TaskOrder
+from plexa_ros.space.task_desk import CANCELLED, TaskDesk, TaskOrder
 
 
 class RunGoalServer:
     _kind: Any = RunGoal
     _name = names.RUN_GOAL
+    _feedback = staticmethod(messages.goal_feedback)
 
     def __init__(self, node: Node, executor: Executor, loop: Loop, desk: TaskDesk) -> None:
         self._executor = executor
@@ -46,11 +48,8 @@ class RunGoalServer:
     def close(self) -> None:
         self._server.destroy()
 
-    def _manner(self, goal: Any) -> Manner:
-        return Manner()
-
-    def _feedback(self, step: TaskStep) -> Any:
-        return messages.goal_feedback(step)
+    def _callers_part(self, goal: Any) -> dict[str, Any]:
+        return {"manner": Manner()}
 
     async def _execute(self, handle: Any) -> Any:
         ended = Future(executor=self._executor)
@@ -69,44 +68,49 @@ class RunGoalServer:
         return self._kind.Result(succeeded=ending.succeeded, summary=messages.text(ending.summary))
 
     def _on_cancel(self, handle: Any) -> Any:
-        self._loop.post(partial(self._desk.cancel, self._task_id(handle)))
+        self._loop.post(partial(self._desk.cancel, self._key(handle.goal_id)))
         return CancelResponse.ACCEPT
 
     def _deliver(self, handle: Any, ended: Future, news: TaskNews) -> None:
         if isinstance(news, TaskEnded):
             ended.set_result(news)
             self._executor.wake()  # it resumes a waiting coroutine only at its next wake-up
-        else:
+        elif isinstance(news, TaskStep):
             handle.publish_feedback(self._feedback(news))
 
     def _start(self, handle: Any, on_news: Callable[[TaskNews], object]) -> None:
-        task_id, goal = self._task_id(handle), handle.request
+        goal = handle.request
         try:
             if handle.is_cancel_requested:
-                raise DataError(CANCELLED.summary)
+                raise DataError(CANCELLED)
             order = TaskOrder.model_construct(  # ROS has checked the types
                 goal=goal.goal,
                 max_steps=goal.max_steps,
                 timeout_s=goal.timeout_s,
                 success_when=goal.success_when,
-                manner=self._manner(goal),
+                **self._callers_part(goal),
             )
         except DataError as error:
-            on_news(TaskEnded(task_id, False, str(error)))
+            on_news(TaskEnded("", False, str(error)))
         else:
-            self._desk.start(task_id, order, on_news)
+            self._desk.start(self._key(handle.goal_id), order, on_news)
 
-    def _task_id(self, handle: Any) -> str:
+    def _key(self, goal_id: Any) -> str:
         """rclpy keeps a goal's UUID unique only within one action."""
-        return f"{self._name}/{bytes(handle.goal_id.uuid).hex()}"
+        return f"{self._name}/{bytes(goal_id.uuid).hex()}"
 
 
 class RunTaskServer(RunGoalServer):
     _kind = RunTask
     _name = names.RUN_TASK
+    _feedback = staticmethod(messages.task_feedback)
 
-    def _manner(self, goal: Any) -> Manner:
-        return Manner(goal.mode, goal.can_answer)
+    def __init__(self, node: Node, executor: Executor, loop: Loop, desk: TaskDesk) -> None:
+        super().__init__(node, executor, loop, desk)
+        loop.subscribe(node, UUID, names.STILL_WAITING, names.STREAM_QOS, self._renew)
 
-    def _feedback(self, step: TaskStep) -> Any:
-        return messages.task_feedback(step)
+    def _callers_part(self, goal: Any) -> dict[str, Any]:
+        return {"manner": Manner(goal.mode, goal.can_answer)}
+
+    def _renew(self, goal_id: Any) -> None:
+        self._desk.renew(self._key(goal_id))

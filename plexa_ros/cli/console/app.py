@@ -10,7 +10,7 @@ from textual.widgets import Footer, Static
 
 from plexa_ros.cli.console import views
 from plexa_ros.cli.console.board import Board
-from plexa_ros.cli.console.lines import Lines
+from plexa_ros.cli.console.lines import Line, Lines
 from plexa_ros.cli.console.review import Review
 from plexa_ros.client.estop import emergency_stop
 from plexa_ros.client.space import SpaceClient
@@ -18,7 +18,7 @@ from plexa_ros.core.errors import PlexaError
 from plexa_ros.ros import names
 
 _DRAW_S = 0.25
-_APPROVALS_IN_VIEW = 3
+_WAITING_IN_VIEW = 3
 _NOTICE_S = 10
 
 
@@ -31,6 +31,7 @@ class Console(App[None]):
     #bodies { width: 5fr; }
     #events { width: 4fr; }
     #approvals { border: round $warning; display: none; }
+    #queue { display: none; }
     #decisions { height: 1fr; }
     #notice { height: auto; max-height: 4; padding: 0 1; display: none; }
     """
@@ -51,6 +52,7 @@ class Console(App[None]):
         self._bodies = Lines("bodies")
         self._events = Lines("events")
         self._approvals = Lines("approvals")
+        self._queue = Lines("queue")
         self._decisions = Lines("decisions")
         self._notice = Static(id="notice")
         self._notice_timer: Any = None
@@ -62,6 +64,7 @@ class Console(App[None]):
         yield self._spending
         yield Horizontal(self._bodies, self._events)
         yield self._approvals
+        yield self._queue
         yield self._decisions
         yield self._notice
         yield Footer()
@@ -140,8 +143,12 @@ class Console(App[None]):
         self._bodies.border_title = f"Bodies ({len(board.world['bodies'])}){age}"
         self._events.show(views.events(board))
         self._decisions.show(views.decisions(board))
-        waiting = views.approvals(board)
-        self._approvals.show(waiting)
-        self._approvals.border_title = f"Awaiting approval ({len(waiting)}): press a"
-        self._approvals.display = bool(waiting)
-        self._approvals.styles.height = min(len(waiting), _APPROVALS_IN_VIEW) + 2
+        _show_if_any(self._approvals, views.approvals(board), "Awaiting approval ({}): press a")
+        _show_if_any(self._queue, views.queue(board), "Queued tasks ({})")
+
+
+def _show_if_any(panel: Lines, waiting: list[Line], title: str) -> None:
+    panel.show(waiting)
+    panel.border_title = title.format(len(waiting))
+    panel.display = bool(waiting)
+    panel.styles.height = min(len(waiting), _WAITING_IN_VIEW) + 2

@@ -107,6 +107,11 @@ def approvals(board: Board) -> list[Line]:
     return [partial(_approval, approval) for approval in board.approvals]
 
 
+def queue(board: Board) -> list[Line]:
+    waiting = board.world.get("queue", ()) if board.space.is_beating else ()
+    return [partial(_queued_task, task) for task in waiting]
+
+
 def sparkline(points: Iterable[float | None], width: int) -> str:
     """The newest points, scaled to their own range. A gap is a stale or missing value."""
     shown = list(points)[-width:] if width > 0 else []
@@ -129,6 +134,13 @@ def _with_steps(row: DecisionRow, by_plan: Mapping[str, list[DecisionRow]]) -> I
                 del to_come[tools.index((ruling.target_body, ruling.tool))]
         is_open = row.result is None and row.ruling.verdict in ("dispatched", "awaiting_approval")
         yield from (partial(_unproposed, call, is_open) for call in to_come)
+
+
+def _queued_task(task: Mapping[str, Any], _: int) -> Text:
+    return text(
+        (f"{task['id']:<{_ID_CHARS}} {task['seconds']:3.0f} s ", "dim"),
+        " ".join(task["goal"].split()),
+    )
 
 
 def _unproposed(call: CallStep, is_to_come: bool, width: int) -> Text:

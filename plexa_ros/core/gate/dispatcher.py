@@ -127,7 +127,7 @@ class Dispatcher:
             return
         call = next((call for call in self._calls if call.intent.id == call_id), None)
         if call is None:
-            raise DataError(f"no call {call_id[:40]!r} is running")
+            raise DataError(f"no call {call_id[:40]!r} is running, and no task has that id")
         self.plans.halt_around(call.intent, reason)
         if not self._calls.cancel(call, reason, now):
             raise DataError(f"{call.intent.target_body} has no stop service")
