@@ -77,10 +77,13 @@ def look_tool(cameras: Mapping[str, CameraSource]) -> dict[str, BodyTool]:
     """By name, or nothing if there is no camera."""
     if not cameras:
         return {}
+    # Only now, since Pillow is large, and not at the first look, where it would hold up a stop.
+    from plexa_ros.bodies.cameras.picture import look_result
+
     choice = {"camera": {"type": "string", "enum": list(cameras), "required": True}}
     about = [f"{name}: {text}" for name, c in cameras.items() if (text := c.options.description)]
     tool = LookTool(
-        partial(_look, cameras),
+        partial(_look, cameras, look_result),
         " ".join(["Take a picture with the camera, and see it next.", *about]),
         choice if len(cameras) > 1 else {},
         timeout_s=max(each.options.timeout_s for each in cameras.values()) + _ENCODING_S,
@@ -92,19 +95,18 @@ def look_tool(cameras: Mapping[str, CameraSource]) -> dict[str, BodyTool]:
     return {LOOK: tool}
 
 
-async def _look(cameras: Mapping[str, CameraSource], parameters: dict[str, Any]) -> dict[str, Any]:
+async def _look(
+    cameras: Mapping[str, CameraSource],
+    look_result: Callable[..., dict[str, Any]],
+    parameters: dict[str, Any],
+) -> dict[str, Any]:
     name = parameters.get("camera") or next(iter(cameras))
     # A copy, since the body may draw its next frame into the same array.
     frame = copy(await settled(cameras[name].grab()))
     if frame is None:
         raise ToolError(f"the camera {name} has no frame")
-
-    def encode() -> dict[str, Any]:
-        from plexa_ros.bodies.cameras.picture import look_result
-
-        options = cameras[name].options
-        return look_result(frame, size_px=options.size_px, max_depth_m=options.max_depth_m)
-
+    options = cameras[name].options
+    encode = partial(look_result, frame, size_px=options.size_px, max_depth_m=options.max_depth_m)
     try:  # not on the body's thread, which must stay free for its reflexes and its stop
         return await asyncio.wrap_future(in_daemon_thread(encode, f"camera {name}"))
     except DataError as error:

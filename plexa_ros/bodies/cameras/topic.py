@@ -5,6 +5,7 @@ many drivers do not even compress a frame that nobody has subscribed to.
 """
 
 import asyncio
+from functools import cache
 from typing import Any
 
 from rclpy.node import Node
@@ -17,6 +18,7 @@ from plexa_ros.system.waiting import holds_within
 
 _POLL_S = 0.001
 _STOP_FIRST_S = 0.1
+_LARGEST_KEPT_BYTES = 31 << 20  # glibc ignores a block of 32 MiB or more
 _OTHER_CLOCK_S = 60.0  # a stamp that is this far off counts from boot, or is simulated
 
 
@@ -53,6 +55,7 @@ async def new_frame(node: Node, kind: Any, topic: str, timeout_s: float) -> Any:
     freshness, name = _Freshness(node), node.resolve_topic_name(topic)
     mailbox: Mailbox | None = None
     frame = None
+    _keep_freed_frames()
 
     def has_frame() -> bool:
         nonlocal mailbox, frame
@@ -70,13 +73,22 @@ async def new_frame(node: Node, kind: Any, topic: str, timeout_s: float) -> Any:
         raise ToolError(
             f"the camera is stale: nothing publishes {name}. {isolation_hint()}".strip()
         )
-    mailbox.close()
+    asyncio.get_running_loop().call_soon(mailbox.close)  # once the encoding has begun
     if is_found:
         return frame
     why = freshness.objection or (
         f"sent no {kind.__name__} within {timeout_s:g} s, or DDS lost each one for its size"
     )
     raise ToolError(f"the camera is stale: {name} {why}")
+
+
+@cache
+def _keep_freed_frames() -> None:
+    """Or each copy of a frame gets new pages, which is five times slower, and holds the GIL.
+
+    glibc keeps freed memory up to twice the largest block that was freed: see mallopt(3).
+    """
+    bytes(_LARGEST_KEPT_BYTES)
 
 
 def _subscribed(node: Node, kind: Any, topic: str) -> Mailbox | None:

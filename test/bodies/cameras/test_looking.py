@@ -154,7 +154,7 @@ def test_mistakes_in_a_yaml_bodys_cameras_are_refused(declare, text, cause):
         declare(text)
 
 
-def test_no_process_imports_pillow_before_its_first_look():
+def test_no_process_imports_pillow_unless_it_has_a_camera():
     modules = "space.main", "bodies.process.main", "bodies.declared.body", "cli.look", "cli.why"
     code = "".join(f"import plexa_ros.{each};" for each in modules)
     subprocess.run(
