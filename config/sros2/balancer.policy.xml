@@ -40,6 +40,8 @@
             <service>plexa/get_world</service>
             <service>plexa/report_bad_outcome</service>
             <service>plexa/release</service>
+            <service>plexa/reload</service>
+            <service>plexa/force_reload</service>
             <service>plexa/resume</service>
             <service>plexa/submit_intent</service>
             <service>~/get_type_description</service>
@@ -130,6 +132,8 @@
             <service>plexa/get_world</service>
             <service>plexa/report_bad_outcome</service>
             <service>plexa/release</service>
+            <service>plexa/reload</service>
+            <service>plexa/force_reload</service>
             <service>plexa/resume</service>
             <service>plexa/submit_intent</service>
           </services>

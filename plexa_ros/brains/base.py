@@ -88,6 +88,11 @@ class Brain:
         usage: Usage = vars(self).get("_usage") or vars(self).setdefault("_usage", Usage())
         return usage
 
+    def take_over(self, usage: Usage) -> None:
+        """Before its first call. Its caps then count what the brain before it has spent."""
+        usage.last_error, usage.refused_features = "", ()
+        vars(self)["_usage"] = usage
+
     @cached_property
     def _supervisor(self) -> "Supervisor":
         from plexa_ros.brains.supervisor import Supervisor  # the rules brain needs no asyncio

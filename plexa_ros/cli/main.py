@@ -31,6 +31,7 @@ VERBS = {
     "deny": "deny a call that waits for approval",
     "estop": "emergency stop: stop every body until `plexa resume`",
     "resume": "end the emergency stop",
+    "reload": "make the running Space read its space file again",
     "release": "end the wait for a body or a server that is gone for good",
     "stats": "show the Space's counters",
     "prompt": "show what the brain would see now, with its token count",

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "places add kitchen",
         "places add dock --pose robot2.pose",
         "places --config robot.yaml",
-        note="A running Space uses a new place after its next start.",
+        note="A running Space learns of a new place with `plexa reload`.",
     )
 
 
@@ -77,7 +77,7 @@ async def _add(args: argparse.Namespace, space: "SpaceClient") -> int:
         add_place(path, args.name, values)
     except PlexaError as error:
         raise ConfigError(f"{error}. Nothing was changed. The robot is at {entry}") from None
-    said = f"Added {entry}{_zones_around(values, site)} to {path}. Restart the Space to use it."
+    said = f"Added {entry}{_zones_around(values, site)} to {path}. Next, run `plexa reload`."
     show(args.json, {"name": args.name, "file": str(path), **values}, [said])
     return DONE
 

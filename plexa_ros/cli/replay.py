@@ -38,12 +38,16 @@ def run(args: argparse.Namespace) -> int:
                 print(printable(f"in {change.plan.id} {describe_call(change.plan)}:", 1100))
             plan_id = change.plan.id if change.plan else ""
             print(printable(_line(change), 1000))
-    torn = records.torn_lines
+    torn, reloads = records.torn_lines, replay.reloads
     if args.json:
-        print(json.dumps({"checked": replay.checked, "changed": changed, "unreadable_lines": torn}))
+        counts = {"checked": replay.checked, "changed": changed, "unreadable_lines": torn}
+        print(json.dumps(counts | ({"reloads": reloads} if reloads else {})))
     else:
+        reloaded = f"; the Space reloaded its file {reloads} time{'s' * (reloads > 1)}"
         unreadable = f"; {torn} lines were unreadable" if torn else ""
-        print(f"{changed} of {replay.checked} verdicts change{unreadable}")
+        print(
+            f"{changed} of {replay.checked} verdicts change{reloaded * (reloads > 0)}{unreadable}"
+        )
     return 1 if changed else 0
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from plexa_ros.cli.picture_files import save_picture
 from plexa_ros.cli.remote import add_options, with_space
 from plexa_ros.core.describe import describe_call
+from plexa_ros.core.effects import RELOAD_NOTICE
 from plexa_ros.core.errors import ConfigError, NoAnswerError, StorageError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.text import printable
@@ -84,12 +85,18 @@ async def _running_journal(args: argparse.Namespace, space: "SpaceClient") -> Pa
 
 def _story(records: Iterable[Record], intent_id: str) -> Iterator[Record]:
     """The intent's records, each with the system prompt or the state of its moment."""
-    scene = RecordedScene()
+    scene, reloaded_at = RecordedScene(), None
     for record in records:
         if record["type"] != "bodies":  # reading their tools is slow, and of no use here
             scene.follow(record)
+        if record.get("kind") == RELOAD_NOTICE:
+            reloaded_at = record["time"]
+        elif record["type"] == "header" and not record["continued"]:
+            reloaded_at = None
         if not is_about(record, intent_id):
             continue
+        if "gate" in record and reloaded_at:
+            record["reloaded_at"] = reloaded_at
         if "prompt" in record:
             record["system"] = scene.system.get("text", "")
         elif record["type"] == "answer" or "gate" in record:
@@ -103,8 +110,12 @@ def _story(records: Iterable[Record], intent_id: str) -> Iterator[Record]:
                 yield scene.pictures[look]
 
 
+def _local(time: float) -> str:
+    return datetime.fromtimestamp(time).astimezone().isoformat(" ", "milliseconds")
+
+
 def _lines(record: Record) -> Iterator[str]:
-    when = datetime.fromtimestamp(record["time"]).astimezone().isoformat(" ", "milliseconds")
+    when = _local(record["time"])
     if record["type"] != "answer" and "." in record.get("id", ""):
         when += f" step {record['id'].partition('.')[2]}:"
     if record["type"] == "picture":
@@ -136,6 +147,8 @@ def _ruling(record: Record, when: str) -> Iterator[str]:
         yield f"  because: {record['rationale']}"
     if gate := record.get("gate"):
         yield from _state(record)
+        if "reloaded_at" in record:
+            yield f"  judged under the file as reloaded at {_local(record['reloaded_at'])}"
         yield from (f"  passed: {check}" for check in gate["passed"])
         yield from (f"  approved by: {approver}" for approver in gate["approved"])
     verdict = f"{record['verdict']} {record['reason']}".rstrip()

@@ -101,12 +101,12 @@ class SpaceClient:
         self._warm_space_id = space_id
         return self.status
 
-    async def send(self, name: str, **fields: Any) -> Any:
+    async def send(self, name: str, *, within_s: float = REPLY_S, **fields: Any) -> Any:
         """Sends once, to a Space that was found `ready`. None if no reply comes."""
         for text in (value for value in fields.values() if isinstance(value, str)):
             sendable(text)
         client = self._clients[name]
-        return await self.node.call(client, client.srv_type.Request(**fields), REPLY_S)
+        return await self.node.call(client, client.srv_type.Request(**fields), within_s)
 
     async def request(self, name: str, **fields: Any) -> Any:
         await self.ready()

@@ -138,6 +138,8 @@ class Notice:
     text: str
 
 
+RELOAD_NOTICE = "reloaded"  # its kind. Each verdict after it is of the new settings
+
 TaskNews = TaskQueued | TaskStarted | TaskStep | TaskEnded
 Effect = (
     Dispatch

@@ -24,7 +24,7 @@ from plexa_ros.core.deciding.sight import WAIT_FOR_CAMERAS_S
 from plexa_ros.core.deciding.task import Ending, Task
 from plexa_ros.core.deciding.task_queue import TaskRequest
 from plexa_ros.core.effect_queue import EffectQueue
-from plexa_ros.core.effects import Effect, Notice, Spent
+from plexa_ros.core.effects import RELOAD_NOTICE, Effect, Notice, Spent
 from plexa_ros.core.endings import describe_endings
 from plexa_ros.core.errors import BrainError, DataError, Rejection
 from plexa_ros.core.events import Priority
@@ -305,7 +305,7 @@ class Reactor:
         `news` is for the journal. The brain is given as at the start, and `goal` only if it is new.
         """
         decider, plans, why = self._decider, self._plans, Rejection("stale", _RELOADED)
-        self._effects.inform("reloaded", news)
+        self._effects.inform(RELOAD_NOTICE, news)
         first_effect = len(self._effects.pending)
         # A plan that is only halted would leave a speed that its next step was to take back.
         runs = [] if self._dispatcher.stopped else [i for i in plans.intents if not i.plan_id]

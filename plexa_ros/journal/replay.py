@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from plexa_ros.core.effects import RELOAD_NOTICE
 from plexa_ros.core.gate.gate import PYTHON_RULE, Facts, Finding, Gate
 from plexa_ros.core.intents import Intent
 from plexa_ros.core.settings import Settings
@@ -34,13 +35,15 @@ class Replay:
         self._dropped = -1
         self._settled: set[str] = set()  # changed at their first check, so the next is moot
         self._running: dict[str, Record] = {}  # the rulings of what has no result yet
-        self.checked = 0
+        self.checked = self.reloads = 0
 
     def changes(self, records: Iterable[Record]) -> Iterator[Change]:
         for record in records:
             self._scene.follow(record)
             if record["type"] == "header":
                 self._start(record)
+            elif record.get("kind") == RELOAD_NOTICE:
+                self.reloads += 1
             elif record["type"] == "result":
                 self._running.pop(record["id"], None)
             elif record["type"] == "ruling":

@@ -79,6 +79,14 @@ class Memory:
             self._fitter.close()
             writer.close()
 
+    def reload(self, brain_identity: str, rules: str | None) -> None:
+        """Goes on as if opened with these. What was learned with others stays, and is not used."""
+        counts = self._library.counts
+        self._choose_setup(brain_identity, rules)
+        self._library.counts = counts
+        if self._episode:
+            self._episode.void()
+
     def look_up(self, situation: Situation) -> Lookup:
         self._tally.lookups += 1
         lookup = self._look_up(situation)
@@ -123,22 +131,26 @@ class Memory:
         }
 
     def _start(self, space_name: str, brain_identity: str, rules: str | None) -> None:
-        self._space, self._brain = space_name, brain_identity
-        steps = sorted(self.settings.argument_steps.items())
-        self._setup = digest([space_name, brain_identity, sorted(self.settings.features), steps])
+        self._space = space_name
         self._topics: dict[str, Topic | WordingTopic] = {}
-        self._learns_routines = self.settings.learn_routines and rules is not None
-        self._library = RoutineLibrary(
-            self._subject, [self._setup, rules], self._topics, self.settings, self._record
-        )
+        self._choose_setup(brain_identity, rules)
         self._episode = None
-        self._current: Topic | None = None
         self._log: deque[tuple[Topic | WordingTopic, Entry]] = deque()
         self._bytes = self._evicted = 0
         self._tally: Tally = Tally()
         self._fitter = Fitter()
         self._fit: tuple[Future[Regions], Topic, int] | None = None
         self._last_why = self._fit_problem = self._set_aside = ""
+
+    def _choose_setup(self, brain_identity: str, rules: str | None) -> None:
+        self._brain = brain_identity
+        self._current: Topic | None = None
+        steps = sorted(self.settings.argument_steps.items())
+        self._setup = digest([self._space, brain_identity, sorted(self.settings.features), steps])
+        self._learns_routines = self.settings.learn_routines and rules is not None
+        self._library = RoutineLibrary(
+            self._subject, [self._setup, rules], self._topics, self.settings, self._record
+        )
 
     def _look_up(self, situation: Situation) -> Lookup:
         if self._writer is None:

@@ -26,12 +26,16 @@ APPROVE = "plexa/approve"
 CANCEL = "plexa/cancel"
 ESTOP = "plexa/estop"
 RESUME = "plexa/resume"
+RELOAD = "plexa/reload"
+FORCE_RELOAD = "plexa/force_reload"
 RELEASE = "plexa/release"
 GET_WORLD = "plexa/get_world"
 GET_STATS = "plexa/get_stats"
 GET_PICTURE = "plexa/get_picture"
 BODY_REQUEST = "plexa/body_request"
 REPORT_BAD_OUTCOME = "plexa/report_bad_outcome"
+
+RELOAD_WITHIN_S = 30  # the Space answers by then, whatever its disk does
 
 STREAM_QOS = QoSProfile(depth=1000)
 STATUS_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

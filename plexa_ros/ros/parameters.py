@@ -1,12 +1,14 @@
 """The space file's top-level scalars as ROS parameters."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.settings import Settings
@@ -55,7 +57,9 @@ def overrides_among(given: dict[str, Any]) -> dict[str, Any]:
 
 def declare(
     node: Node, settings: Settings, config: str, on_change: Callable[[dict[str, Any]], object]
-) -> None:
+) -> Callable[[dict[str, Any]], None]:
+    """The function returned shows values that have changed in another way."""
+    is_only_shown = ContextVar("is_only_shown", default=False)  # for each thread
     for name in filter(node.has_parameter, _KNOWN):  # as given; the settings hold what counts
         node.undeclare_parameter(name)
     values = {name: getattr(settings, name) for name in (*LIVE, *READ_ONLY)} | {"config": config}
@@ -68,6 +72,8 @@ def declare(
 
     def on_set(parameters: Sequence[Any]) -> Any:
         changes = {given.name: given.value for given in parameters if given.name in LIVE}
+        if is_only_shown.get():
+            return SetParametersResult(successful=True)
         try:
             checked = settings.changed(**changes)
         except ConfigError as error:
@@ -75,4 +81,10 @@ def declare(
         on_change({name: getattr(checked, name) for name in changes})
         return SetParametersResult(successful=True)
 
+    def show(changes: dict[str, Any]) -> None:
+        is_only_shown.set(True)
+        node.set_parameters([Parameter(name, value=value) for name, value in changes.items()])
+        is_only_shown.set(False)
+
     node.add_on_set_parameters_callback(on_set)
+    return show

@@ -12,6 +12,7 @@ from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.situation import Answer, Question, Situation
 from plexa_ros.core.world import KnownBody
 from plexa_ros.ros.loop import Loop
+from plexa_ros.system.threads import in_daemon_thread
 
 _SETTLED_AFTER_S = 1.5  # without a change in the bodies
 _AWAIT_BODIES_S = 30  # for those that the file lists
@@ -20,7 +21,7 @@ _HUNG_UP_AFTER_S = 0.1  # by then the worker has charged for an abandoned questi
 
 class BrainLink:
     def __init__(self, brain: Brain, loop: Loop, reactor: Reactor) -> None:
-        self._brain = brain
+        self.brain = brain
         self._loop = loop
         self._reactor = reactor
         self._worker = BrainWorker(brain)
@@ -28,6 +29,7 @@ class BrainLink:
         self._reported = brain.spending()
         self._question_id = self._task_id = ""  # of the open question
         self._started_at = time.monotonic()
+        self._is_retired = False
         self._warm_up(Situation())
         loop.after(_SETTLED_AFTER_S, partial(self._warm_up_if_settled, reactor.view.bodies))
 
@@ -46,8 +48,16 @@ class BrainLink:
     def close(self) -> None:
         self._worker.close()
 
+    def retire(self) -> None:
+        """For a Space that goes on with another brain, and so must not wait."""
+        self._report_spending()  # the next brain takes over the counters
+        self._is_retired = True
+        in_daemon_thread(self.close, "retired brain")
+
     def _warm_up_if_settled(self, before: Mapping[str, KnownBody]) -> None:
         """Each body that joins changes the prompt and its schema, and there is one warm-up call."""
+        if self._is_retired:
+            return
         view, now = self._reactor.view, time.monotonic()
         is_complete = self._reactor.settings.listed_bodies <= view.bodies.keys()
         awaits_more = not is_complete and now - self._started_at < _AWAIT_BODIES_S
@@ -65,13 +75,13 @@ class BrainLink:
     def _warmed_up(self, answer: Answer | BrainError) -> None:
         if not self._question_id:
             self._report_spending()
-        if isinstance(answer, BrainError):
+        if isinstance(answer, BrainError) and not self._is_retired:
             self._reactor.brain_had_trouble(str(answer), time.monotonic())
 
     def _answered(self, question_id: str, answer: Answer | BrainError) -> None:
         reactor, now = self._reactor, time.monotonic()
-        if isinstance(answer, Answer) and answer.from_fallback:
-            error = self._brain.stats()["last_error"]
+        if isinstance(answer, Answer) and answer.from_fallback and not self._is_retired:
+            error = self.brain.stats()["last_error"]
             reactor.brain_had_trouble(f"the fallback is used, because of this error: {error}", now)
         if question_id == self._question_id:
             self._report_spending(question_id if isinstance(answer, Answer) else "")
@@ -85,8 +95,8 @@ class BrainLink:
 
     def _report_spending(self, answered_id: str = "") -> None:
         """From the brain's own counters, so that retries and lost replies count too."""
-        before, self._reported = self._reported, self._brain.spending()
-        if self._reported != before:
+        before, self._reported = self._reported, self.brain.spending()
+        if self._reported != before and not self._is_retired:
             self._reactor.brain_spent(
                 Spent(self._reported.minus(before), answered_id, self._task_id)
             )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from plexa_ros.brains.base import Brain
 from plexa_ros.brains.rules import RulesBrain
-from plexa_ros.core.deciding.recall import Recall
 from plexa_ros.core.effects import Effect
 from plexa_ros.core.gate.gate import PythonRule
 from plexa_ros.core.settings import Settings
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 class SpaceComponents:
     settings: Settings
     brain: Brain
-    memory: Recall | None = None
+    memory: "Memory | None" = None
     journal: Recorder | None = None
     notes: NoteFile | None = None
     python_rules: Mapping[str, PythonRule] = field(default_factory=dict)
@@ -38,10 +37,15 @@ class SpaceComponents:
     def wants(self, memory: MemorySettings) -> bool:
         return memory.with_rules_brain or not isinstance(self.brain, RulesBrain)
 
-    def open_memory(self, memory: "Memory", resources: ExitStack) -> None:
+    @property
+    def memory_setup(self) -> tuple[str, str | None]:
+        """The brain and the rules for which what memory learns is valid."""
         has_model = not isinstance(self.brain, RulesBrain)  # or a routine would save nothing
         rules = described_rules(self.settings, self.python_rules) if has_model else None
-        memory.open(self.settings.name, self.brain.identity, rules)
+        return self.brain.identity, rules
+
+    def open_memory(self, memory: "Memory", resources: ExitStack) -> None:
+        memory.open(self.settings.name, *self.memory_setup)
         resources.callback(memory.close)
         self.memory = memory
         self._note("memory", memory.troubles_at_start)

@@ -37,6 +37,7 @@ from plexa_ros.space.estop import CONFIRM_WITHIN_S, EmergencyStop, SuccessAndMes
 from plexa_ros.space.heartbeat import HeartbeatSender
 from plexa_ros.space.inputs import Inputs
 from plexa_ros.space.logbook import Logbook
+from plexa_ros.space.reloading import Reloader
 from plexa_ros.space.rivals import Rivals
 from plexa_ros.space.roster import Roster
 from plexa_ros.space.task_action import RunGoalServer, RunTaskServer
@@ -121,12 +122,13 @@ class SpaceNode:
             server(node, self._executor, loop, self.tasks)
             for server in (RunGoalServer, RunTaskServer)
         ]
-        parameters.declare(
+        self._show_parameters = parameters.declare(
             node,
             components.settings,
             components.config_path,
             lambda changes: loop.post(partial(self._reconfigure, changes)),
         )
+        Reloader(node, loop, reactor, components, self._reloaded)
 
     def run(self) -> None:
         """Until `end` is called. However it ends, it stops the bodies first.
@@ -267,6 +269,16 @@ class SpaceNode:
         self.reactor.reconfigure(self.reactor.settings.changed(**changes))
         if "goal" in changes:
             self.reactor.set_goal(changes["goal"])
+
+    def _reloaded(self, changed_parameters: dict[str, Any]) -> None:
+        brain, link = self._components.brain, self._brain_link
+        if link is None or link.brain is not brain:
+            if link:
+                link.retire()
+            has_model = not isinstance(brain, RulesBrain)
+            self._brain_link = BrainLink(brain, self.loop, self.reactor) if has_model else None
+        self.heartbeat.links = self.reactor.settings.links
+        self._show_parameters(changed_parameters)
 
     def _introduce(self) -> None:
         settings, brain = self._components.settings, self._components.brain

@@ -71,6 +71,7 @@ class SpaceFile(Settings):
     bodies: dict[BodyName, BodySpec] = {}
     routines: Annotated[dict[RoutineName, RoutineSpec], OrEmpty] = {}
     _document: Document = PrivateAttr()
+    _overrides: Mapping[str, Any] = PrivateAttr()
 
     @property
     def listed_bodies(self) -> frozenset[str]:
@@ -81,8 +82,22 @@ class SpaceFile(Settings):
         return declared_state(self.bodies)
 
     @property
+    def path(self) -> Path:
+        return self._document.path.absolute()
+
+    @property
     def folder(self) -> Path:
-        return self._document.path.absolute().parent
+        return self.path.parent
+
+    @property
+    def overrides(self) -> Mapping[str, Any]:
+        return self._overrides
+
+    def written(self, name: str) -> Any:
+        """What the text has at a top-level key, or under an override of that name."""
+        key = "brain" if name in _BRAIN_OVERRIDES else name
+        value = (self._document.data or {}).get(key)
+        return value.get(name) if key != name and isinstance(value, dict) else value
 
     @property
     def content(self) -> bytes:
@@ -169,7 +184,7 @@ def load_space_file(
     except MisplacedError as error:
         raise ConfigError(f"{where(error.location)}: {error}") from None
     loaded = checked_document(document, _overridden(data, given), SpaceFile, where)
-    loaded._document = document
+    loaded._document, loaded._overrides = document, given
     return loaded.model_copy(
         update={
             "memory": _beside(loaded.memory, loaded.folder),

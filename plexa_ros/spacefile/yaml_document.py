@@ -34,6 +34,17 @@ _HINTS = {
 }
 
 
+def file_content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise ConfigError(f"{path}: is larger than the limit of {MAX_BYTES // 1024} KiB")
+    return content
+
+
 class _WatchfulComposer(Composer):
     """YAML takes a leading ! or & as a mark of its own, and drops it from the value."""
 
@@ -62,7 +73,7 @@ class Document:
         self._lines: dict[Location, int] = {}
         self.spellings: dict[Location, str] = {}  # of numbers, booleans and nulls
         self._values = self._chars = 0
-        self.content = self._read() if content is None else content
+        self.content = file_content(path) if content is None else content
         root = self._compose()
         self.data = None if root is None else self._plain(root, ())
 
@@ -77,16 +88,6 @@ class Document:
 
     def _refuse(self, location: Location, cause: str) -> NoReturn:
         raise ConfigError(f"{self.where(location)}: {printable(cause)}")
-
-    def _read(self) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            self._refuse((), f"cannot be read: {error.strerror}")
-        if len(content) > MAX_BYTES:
-            self._refuse((), f"is larger than the limit of {MAX_BYTES // 1024} KiB")
-        return content
 
     def _compose(self) -> Node | None:
         try:

@@ -358,3 +358,21 @@ def test_a_report_of_a_bad_outcome_counts_as_an_audit_that_differed(pupil, suffi
 
     assert house.reactor.distrust(done.reused_id + suffix)
     assert tasks_until_reuse(house) >= 5
+
+
+@pytest.mark.parametrize("setup", [("teacher", "stricter"), ("another teacher", "")])
+def test_after_a_reload_a_routine_waits_for_its_own_rules_and_brain(pupil, setup):
+    taught = pupil().learn()
+
+    taught.memory.reload(*setup)
+    assert not taught.reuses(bring(*TAUGHT[0]))
+    taught.memory.reload("teacher", "")
+    assert taught.reuses(bring("banana", "counter"))
+
+
+def test_a_task_that_spans_a_reload_teaches_nothing(pupil):
+    taught = pupil()
+    ended = taught.task_ended
+    taught.task_ended = lambda succeeded: (taught.memory.reload("teacher", ""), ended(succeeded))
+
+    assert taught.learn().memory.stats()["routines"]["learned"] == 0

@@ -54,6 +54,9 @@ class LiveSpace:
     def resume(self):
         return self.probe.call(Trigger, names.RESUME)
 
+    def reload(self, force=False):
+        return self.probe.call(Trigger, names.FORCE_RELOAD if force else names.RELOAD)
+
     def stats(self):
         return json.loads(self.probe.call(GetStats, names.GET_STATS).stats_json)
 

@@ -83,7 +83,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.owner.connections.discard(self.connection)
 
     def do_POST(self):
-        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        content = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(content) < length:  # the client has hung up
+            return
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, self.path, headers, content, self.client_address[1])
         self.server.owner.requests.append(request)

@@ -88,6 +88,10 @@ class Episode:
         self._awaits_brain = inner.decision is None
         return _TaskLookup(self, inner, inner.why, inner.decision, end=end)
 
+    def void(self) -> None:
+        """The rules or the brain have changed in the middle of the task."""
+        self._is_void, self._try = True, None
+
     def end(self, succeeded: bool) -> None:
         self._has_ended = True
         attempt = self._try
