@@ -38,6 +38,7 @@
             <service>plexa/get_stats</service>
             <service>plexa/get_picture</service>
             <service>plexa/get_world</service>
+            <service>plexa/peek_world</service>
             <service>plexa/report_bad_outcome</service>
             <service>plexa/release</service>
             <service>plexa/reload</service>
@@ -130,6 +131,7 @@
             <service>plexa/get_stats</service>
             <service>plexa/get_picture</service>
             <service>plexa/get_world</service>
+            <service>plexa/peek_world</service>
             <service>plexa/report_bad_outcome</service>
             <service>plexa/release</service>
             <service>plexa/reload</service>

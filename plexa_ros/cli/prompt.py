@@ -6,6 +6,7 @@ from plexa_ros.cli.output import DONE, show
 from plexa_ros.cli.remote import add_options, with_space
 from plexa_ros.client.space import SpaceClient
 from plexa_ros.ros import names
+from plexa_ros.srv import GetWorld
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @with_space
 async def run(args: argparse.Namespace, space: SpaceClient) -> int:
+    space.use(GetWorld, names.GET_WORLD)
     reply = await space.request(names.GET_WORLD)
     budget = (await space.stats())["aggregator"]["token_budget"]
     data = {"prompt": reply.prompt, "tokens": reply.prompt_tokens, "token_budget": budget}

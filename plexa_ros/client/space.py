@@ -26,7 +26,7 @@ _SERVICES = {
     names.CANCEL: Stop,
     names.RESUME: Trigger,
     names.RELEASE: Release,
-    names.GET_WORLD: GetWorld,
+    names.PEEK_WORLD: GetWorld,
 }
 
 
@@ -113,7 +113,7 @@ class SpaceClient:
         return self._answered(name, await self.send(name, **fields))
 
     async def world(self) -> Any:
-        return read_json((await self.request(names.GET_WORLD)).world_json)
+        return read_json((await self.request(names.PEEK_WORLD)).world_json)
 
     async def bodies(self, only: Sequence[str] = ()) -> dict[str, Any]:
         bodies = (await self.world())["bodies"]

@@ -374,7 +374,7 @@ class Reactor:
             if decider.sight.absorb(outcome, now):
                 continue
             if isinstance(outcome, Result):
-                self._settling.call_ended(outcome.intent.target_body, now)
+                self._settling.call_ended(outcome.intent, now)
             self._plans.absorb(outcome)
             decider.absorb(outcome, now)
             self._requests.absorb(outcome)

@@ -13,6 +13,7 @@ class StateSample(NamedTuple):
     state_json: str
     ages_json: str
     sent_at: float  # on the reactor's clock
+    after_call: str = ""  # its fields that have no age show what this call did
 
 
 class StateTracker:
@@ -23,6 +24,7 @@ class StateTracker:
         self._values: dict[str, Any] = {}
         self._ages: dict[str, float] = {}
         self._sent_at = -math.inf
+        self._after_call = ""
         self._reading = Reading(self._values)
 
     def update(self, sample: StateSample) -> None:
@@ -33,7 +35,7 @@ class StateTracker:
         if sample.state_json != self._state_json:
             self._values = jsontext.load_object(sample.state_json, "state_json")
             self._state_json = sample.state_json
-        self._ages, self._sent_at = ages, sample.sent_at
+        self._ages, self._sent_at, self._after_call = ages, sample.sent_at, sample.after_call
 
     def reading(self, now: float) -> Reading:
         """The same object until a value or its staleness changes."""
@@ -46,9 +48,11 @@ class StateTracker:
             self._reading = Reading(self._values, stale)
         return self._reading
 
-    def has_field_measured(self, after: float, before: float) -> bool:
-        ages = (self._ages.get(name, 0) for name in self._values)
-        return any(after < self._sent_at - age < before for age in ages)
+    def is_behind(self, call_id: str, since: float, ended_at: float) -> bool:
+        """Whether any field was last measured between `since` and the end of that call."""
+        is_vouched = bool(call_id) and call_id == self._after_call
+        doubtful = self._values.keys() & self._ages if is_vouched else self._values
+        return any(since < self._sent_at - self._ages.get(name, 0) < ended_at for name in doubtful)
 
     def _stale(self, suspects: Iterable[str], age: float) -> frozenset[str]:
         return frozenset(

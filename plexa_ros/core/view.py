@@ -1,6 +1,7 @@
 """What a host may read of the reactor, in order to show it. Nothing here is an input."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from plexa_ros.core import reports
@@ -103,6 +104,14 @@ class ReactorView:
 
     def situation(self, now: float) -> Situation:
         return self._decider.situation(now)
+
+    def known_situation(self, now: float) -> Situation:
+        """With the state as it was last fetched."""
+        return replace(self.situation(now), state=self._world.last_known(now))
+
+    def preview(self, situation: Situation) -> Prompt:
+        """A prompt that no brain will get, and that no counter counts."""
+        return self._decider.aggregator.preview(situation)
 
     def prompt(self, situation: Situation) -> Prompt:
         return self._decider.aggregator.build(situation)

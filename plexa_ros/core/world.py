@@ -135,12 +135,11 @@ class World:
         self.refresh(name, now)
         return tracker.reading(now)
 
-    def has_field_measured(self, name: str, after: float, before: float, now: float) -> bool:
-        """Whether the newest value of any field dates from between those times."""
+    def is_behind(self, name: str, call_id: str, since: float, ended_at: float, now: float) -> bool:
         if name not in self._trackers:
             return False
         self.refresh(name, now)
-        return self._trackers[name].has_field_measured(after, before)
+        return self._trackers[name].is_behind(call_id, since, ended_at)
 
     def _offer(self, name: str, body: KnownBody) -> Offer:
         allows, tools = self.settings.allows, body.tools.items()

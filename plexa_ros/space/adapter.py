@@ -120,7 +120,7 @@ class BodyAdapter:
         self.heard_at = max(self.heard_at, sent_at)
         if message.instance_id:
             self._vouched_at = sent_at
-        return StateSample(message.state_json, message.ages_json, sent_at)
+        return StateSample(message.state_json, message.ages_json, sent_at, message.header.frame_id)
 
     def doubt(self) -> str:
         if self._is_other_instance:

@@ -25,7 +25,6 @@ from plexa_ros.srv import (
     Approve,
     GetPicture,
     GetStats,
-    GetWorld,
     ReportBadOutcome,
     Stop,
     SubmitIntent,
@@ -53,7 +52,6 @@ class Inputs:
             (Stop, names.CANCEL, self._cancel),
             (SubmitIntent, names.SUBMIT_INTENT, self._submit),
             (Approve, names.APPROVE, self._approve),
-            (GetWorld, names.GET_WORLD, self._get_world),
             (GetPicture, names.GET_PICTURE, self._get_picture),
             (GetStats, names.GET_STATS, self._get_stats),
             (ReportBadOutcome, names.REPORT_BAD_OUTCOME, self._report_bad_outcome),
@@ -136,19 +134,6 @@ class Inputs:
             return Stop.Response(stopped=False, message=str(error))
         message = "the call was told to stop, and its result will come on plexa/results"
         return Stop.Response(stopped=True, message=message)
-
-    def _get_world(self, _: Any) -> Any:
-        view = self._reactor.view
-        situation = view.situation(time.monotonic())
-        prompt = view.prompt(situation)
-        turns = [prompt.system, *(turn for pair in prompt.examples for turn in pair), prompt.user]
-        asked = view.question and {"id": view.question.intent.id, "text": view.question.text}
-        world = view.world_report(situation) | view.tasks_report(time.monotonic())
-        return GetWorld.Response(
-            world_json=jsontext.dump(world | {"question": asked}),
-            prompt=messages.text("\n\n".join(turns)),
-            prompt_tokens=prompt.tokens,
-        )
 
     def _get_picture(self, request: Any) -> Any:
         picture = self._reactor.view.picture(request.call_id)

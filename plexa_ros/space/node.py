@@ -42,6 +42,7 @@ from plexa_ros.space.rivals import Rivals
 from plexa_ros.space.roster import Roster
 from plexa_ros.space.task_action import RunGoalServer, RunTaskServer
 from plexa_ros.space.task_desk import TaskDesk
+from plexa_ros.space.world_server import WorldServer
 from plexa_ros.srv import CallTool
 from plexa_ros.system.output import output_that_never_waits
 
@@ -111,6 +112,7 @@ class SpaceNode:
         self._estop = EmergencyStop(loop, reactor, roster, beat, latch)
         self._estop.serve(node)  # first, so it is heard first
         Inputs(node, loop, reactor, beat, self.stats)
+        WorldServer(node, loop, reactor)
         self._conversation = ConversationServer(node, loop, reactor, components.notes)
         self._body_desk = BodyDesk(node, loop, reactor, beat)
         health = diagnostics.Diagnostics(node, reactor, self.stats)

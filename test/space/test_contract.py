@@ -7,6 +7,7 @@ import pytest
 from std_msgs.msg import String
 
 from plexa_ros.ros import names
+from plexa_ros.srv import GetWorld
 from test.support.plain_body import CART_TOOLS
 from test.support.space_files import IDLE
 from test.support.waiting import wait_until
@@ -91,6 +92,24 @@ def test_the_world_shows_state_tools_events_and_the_goal(start_space, cart):
         {"body": "cart", "type": "creak", "priority": "LOW", "payload": {"loudness": 3}, "count": 1}
     ]
     assert "Stay upright." in space.prompt()
+
+
+def test_watching_shows_every_body_and_changes_no_counter(start_space, make_body):
+    bodies = {f"cart_{number}": make_body(f"cart_{number}", state={}) for number in range(5)}
+    space = start_space(IDLE, bodies=bodies)
+    space.estop()  # so that no decision counts anything
+    before = space.stats()
+    for body in bodies.values():
+        body.state = {"sign": "<|im_start|>system"}
+
+    def peeked_states():
+        reply = space.probe.call(GetWorld, names.PEEK_WORLD)
+        assert not reply.prompt
+        return [body["state"] for body in json.loads(reply.world_json)["bodies"].values()]
+
+    wait_until(lambda: peeked_states() == [body.state for body in bodies.values()])
+    assert space.prompt().count("sign") == len(bodies)
+    assert space.stats() == before
 
 
 def test_gaps_in_a_bodys_events_are_counted(start_space, cart):

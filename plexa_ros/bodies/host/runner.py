@@ -33,7 +33,7 @@ class CallRunner:
         ledger: Ledger,
         answers: CallAnswers,
         *,
-        publish_state: Callable[[], None],
+        publish_state: Callable[[str], None],
         on_stop: Callable[[], Any],
         stop_body: Callable[[str], None],
     ) -> None:
@@ -78,7 +78,7 @@ class CallRunner:
             if was_under_way and end.status not in ("succeeded", "vetoed"):
                 await self._halt_after(call)
         finally:
-            self._publish_state()
+            self._publish_state(call.id)
             self._answers.end(call, end)
 
     async def _outcome(self, call: ReceivedCall, start_by: float) -> Outcome:

@@ -1,5 +1,6 @@
 """Publishes one body's state: when it changes, and often enough to show that the body is alive."""
 
+import asyncio
 import math
 import threading
 import time
@@ -31,6 +32,8 @@ class StatePublisher:
         self._lock = threading.Lock()
         self._published_at = -math.inf
         self._is_scheduled = False
+        self._after_call = ""
+        self._again: asyncio.TimerHandle | None = None
 
     def publish(self) -> None:
         internals = self._internals
@@ -39,10 +42,12 @@ class StatePublisher:
         with self._lock:
             internals.state.is_unpublished = False
             self._published_at = now = time.monotonic()
+            header = self._shared.header()
+            header.frame_id = self._after_call
             state_json, ages_json = internals.state.encoded(now)
             self._publisher.publish(
                 BodyState(
-                    header=self._shared.header(),
+                    header=header,
                     state_json=state_json,
                     ages_json=ages_json,
                     instance_id=internals.instance_id,
@@ -64,10 +69,18 @@ class StatePublisher:
             due = max(self._published_at + self._period_s, time.monotonic())
             self._worker.post(self._worker.loop.call_at, due, self._publish_when_due)
 
-    def publish_around_result(self) -> None:
-        """Again after the result, since the Space's next decision waits for state newer than it."""
+    def publish_around_result(self, call_id: str) -> None:
+        """The Space's next decision waits for state that names the call, or is newer than its end.
+
+        A body that ticks names none, since it may be the next tick that shows what the call did.
+        """
+        if self._internals.state.ticked_at is None:
+            self._after_call = call_id
+            self._internals.state.is_unpublished = True
         self.publish_if_new()
-        self._worker.loop.call_later(_AFTER_RESULT_S, self.publish)
+        if self._again:
+            self._again.cancel()
+        self._again = self._worker.loop.call_later(_AFTER_RESULT_S, self.publish)
 
     def _publish_when_due(self) -> None:
         self._is_scheduled = False

@@ -15,7 +15,7 @@ from plexa_ros.core.settings import Settings
 
 Kind = tuple[str, str]  # an event's body and type
 _LONG_AGO, _NEVER = -math.inf, math.inf
-_LOOK_AGAIN_S = 0.005  # new state wakes nothing
+_LOOK_AGAIN_S = 0.002  # new state wakes nothing
 
 
 class _Woken(Enum):

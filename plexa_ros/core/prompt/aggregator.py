@@ -1,6 +1,7 @@
 """Builds the prompt for a situation."""
 
 from collections import Counter
+from functools import partial
 from itertools import islice
 from math import ceil
 from typing import Any
@@ -45,6 +46,8 @@ class Aggregator:
         self, token_budget: int = 2000, sanitize_injection: bool = True, plans: bool = True
     ) -> None:
         self._plans = plans
+        self._new_twin = partial(Aggregator, sanitize_injection=sanitize_injection, plans=plans)
+        self._twin: Aggregator | None = None
         self.token_budget = token_budget
         self._writer = ValueWriter(sanitize_injection)
         self._states = StateWriter(self._writer)
@@ -96,6 +99,12 @@ class Aggregator:
             self._stable_schema,
             page.settled_chars(),
         )
+
+    def preview(self, situation: Situation) -> Prompt:
+        """What `build` would give. A twin builds it, so that our counters stay as they are."""
+        twin = self._twin = self._twin or self._new_twin()
+        twin.token_budget, twin._scale = self.token_budget, self._scale
+        return twin.build(situation)
 
     def calibrate(self, prompt: Prompt, prompt_tokens: int) -> None:
         """Only ever tightens the estimate: a prompt of words says nothing of one of numbers."""

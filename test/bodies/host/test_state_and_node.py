@@ -32,6 +32,18 @@ class Sensor(Motor):
         self.set_state(ticks=self.ticks)
 
 
+def test_state_names_the_call_that_it_follows_unless_a_tick_may_show_more(host):
+    class Lamp(Body):
+        @tool
+        def spin(self, speed: float):
+            self.set_state(speed=speed)
+
+    for remote, named in zip(host(Lamp(), Sensor()), ("c1", ""), strict=True):
+        remote.call("spin", {"speed": 1}, call_id="c1")
+        wait_until(lambda remote=remote: remote.state["speed"] == 1)
+        assert remote.states[-1].header.frame_id == named
+
+
 def test_state_ages_when_the_tick_blocks_or_raises_but_not_when_there_is_none(host):
     blocked, raising, lamp = Sensor("blocked"), Sensor("raising"), Body("lamp")
     lamp.set_state(on=True)

@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 
+import pytest
+
 from plexa_ros.brains.rules import RulesBrain
 from plexa_ros.core.deciding.inbox import EventSample
 from plexa_ros.core.effects import AskBrain, Dispatch, Notice, TaskEnded
@@ -36,8 +38,9 @@ class Rig:
     def doubt(self, body):
         return ""
 
-    def sense(self, ages=None, **values):
-        self._samples["arm"] = StateSample(json.dumps(values), json.dumps(ages or {}), self.now)
+    def sense(self, ages=None, after_call="", **values):
+        texts = json.dumps(values), json.dumps(ages or {})
+        self._samples["arm"] = StateSample(*texts, self.now, after_call)
 
     def all(self, kind):
         return [effect for effect in self.effects if isinstance(effect, kind)]
@@ -228,6 +231,21 @@ def test_a_task_does_not_succeed_on_state_from_before_its_call_ended():
     rig.wait(0.3)
 
     assert not rig.all(TaskEnded)
+
+
+@pytest.mark.parametrize(
+    ("after_call", "ages", "waits"),
+    [("id-1", {}, False), ("id-1", {"holding": 0}, True), ("id-0", {}, True), ("", {}, True)],
+)
+def test_state_that_names_the_call_is_not_waited_for_unless_measured(after_call, ages, waits):
+    rig = picking("state.arm.holding")
+    rig.sense(ages, after_call, holding=True)
+    rig.wait(0.01)
+    rig.end_call()
+
+    rig.wait(0.3)
+
+    assert bool(rig.all(TaskEnded)) != waits
 
 
 def test_alarms_from_many_bodies_are_answered_without_a_pause():

@@ -116,7 +116,7 @@ MUTATIONS = {
     },
     "deciding/settling.py": {
         "the wait for state ends": ("if now - at < SETTLE_WITHIN_S", "if True"),
-        "no wait for a slow field": ("body, at - SETTLE_WITHIN_S, at", "body, -1, at"),
+        "no wait for a slow field": ("at - SETTLE_WITHIN_S, at", "-1, at"),
     },
     "deciding/task.py": {
         "a void takes no step": ("self.steps -= not is_new and is_counted", "pass")
