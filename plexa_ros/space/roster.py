@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -21,8 +22,9 @@ from plexa_ros.srv import Stop
 
 MAX_BODIES = 1000
 FORGET_AFTER_S = 600
-_FIRST_LOOK_S = 0.3  # time to hear of another Space before any body is called
 _LOOK_S = 0.3
+_QUICKEST_LOOK_S = 0.01  # at the start, when the bodies are being discovered
+_LOOK_SLOWS_BY = 1.1
 _ROUND_S = 0.05
 _ROUNDS = 8  # each round tends a share of the bodies, so that none holds up an event for long
 _DISCOVER_TYPE = "plexa_ros/srv/Discover"
@@ -44,7 +46,7 @@ class Roster:
     def start(self, reactor: Reactor, rivals: Rivals) -> None:
         self._reactor = reactor
         self._rivals = rivals
-        self._loop.after(_FIRST_LOOK_S, lambda: self._loop.every(_LOOK_S, self._look))
+        self._loop.after(rivals.listen_first_s, partial(self._look, _QUICKEST_LOOK_S))
         self._loop.every(_ROUND_S, self._tend)
 
     def newest_state(self, body: str) -> StateSample | None:
@@ -110,7 +112,8 @@ class Roster:
             self._forget(name, time.monotonic())
         self._released.add(name)
 
-    def _look(self) -> None:
+    def _look(self, again_in_s: float) -> None:
+        self._loop.after(again_in_s, partial(self._look, min(again_in_s * _LOOK_SLOWS_BY, _LOOK_S)))
         now = time.monotonic()
         for service, types in self._node.get_service_names_and_types():
             match = service.endswith("/discover") and self._discover_name.fullmatch(service)
@@ -122,6 +125,9 @@ class Roster:
                 self.adapters[name] = BodyAdapter(name, self._node, self._loop, self._reactor)
                 if self._halt is not None:
                     self.adapters[name].stop_order.give(self._halt)
+        for adapter in self.adapters.values():
+            if adapter.is_joining:
+                adapter.tend(now)
 
     def _objection(self, name: str, types: list[str]) -> str:
         if not is_body_name(name):

@@ -1,9 +1,11 @@
 """How the executables end: with the cause of an error, and no traceback."""
 
+import gc
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from plexa_ros.core.errors import PlexaError, UnconfirmedStopError
@@ -31,10 +33,23 @@ def exit_code(program: str, serve: Callable[[], None]) -> int:
     return 0
 
 
-def run_main_of(module: str) -> None:
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """For a node's imports. The collector skips what they make, both now and while it runs."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def run_main_of(module: str, once_imported: Callable[[], None] = lambda: None) -> None:
     """Its imports take a while, and Ctrl-C during them has nothing to wind down."""
     usual = signal.signal(signal.SIGINT, lambda *_: os._exit(0))
     require_dependencies()
-    main = import_module(module).main
+    with lasting_objects():
+        main = import_module(module).main
+    once_imported()
     signal.signal(signal.SIGINT, usual)
     sys.exit(main())

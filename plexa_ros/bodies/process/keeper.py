@@ -1,12 +1,14 @@
 """Keeps the bodies' process running. `plexa run` and the `bodies` executable both use it."""
 
 import math
+import os
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from plexa_ros.system.executable import BAD_INPUT, FAILED
 from plexa_ros.system.output import output_that_never_waits
@@ -28,7 +30,11 @@ class BodiesKeeper:
     def __init__(self, arguments: Sequence[str]) -> None:
         self._command = [sys.executable, "-m", "plexa_ros.bodies.process.supervised", *arguments]
         self._may_restart = True
-        self._is_ending = False
+        self._is_ending = self._may_start = False
+
+    def go_ahead(self) -> None:
+        """Until then the process only does its imports, so it may be started before the Space."""
+        self._may_start = True
 
     def restart_no_more(self) -> None:
         self._may_restart = False
@@ -69,10 +75,15 @@ class BodiesKeeper:
         command = [*self._command, "--ros-args", "-p", f"{FIRST_TEXT_FD}:={first_text_fd}"]
         if is_restart:
             command += ["-p", f"{RESTARTED}:=true"]
-        kill_at = math.inf
+        kill_at, has_started = math.inf, False
         with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[first_text_fd]) as process:
-            _tell(f"the bodies' process has the pid {process.pid}")
+            assert process.stdin
             while process.poll() is None:
+                if self._may_start and not has_started:
+                    has_started = True
+                    _tell(f"the bodies' process has the pid {process.pid}")
+                    with suppress(BrokenPipeError):  # it has just died
+                        os.write(process.stdin.fileno(), b"\n")
                 if self._is_ending and kill_at == math.inf:
                     kill_at = time.monotonic() + _END_WITHIN_S
                     process.terminate()
@@ -97,5 +108,6 @@ def _tell(text: str) -> None:
 
 def main() -> int:
     keeper = BodiesKeeper(sys.argv[1:])
+    keeper.go_ahead()
     with on_termination(keeper.end), never_suspended(), output_that_never_waits():
         return keeper.run()
