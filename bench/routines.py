@@ -66,7 +66,8 @@ def main():
             f"{name}: mean {mean(unasked):.1f}, by seed {unasked}\n"
             f"  near misses among them: {mean(each['near_misses'] for each in counts):g}; "
             f"wrong reuses in all {200 * len(seeds)} tasks: {sum(c['wrong'] for c in counts)}; "
-            f"median lookup {1000 * median(s for each in seconds for s in each):.2f} ms"
+            f"median lookup {1000 * median(s for each in seconds for s in each):.2f} ms, "
+            f"slowest {1000 * max(map(max, seconds)):.1f} ms"
         )
 
 

@@ -68,6 +68,8 @@ class Memory:
         for stored, entry in opened.entries:
             subject = stored._replace(max_error=self.settings.max_error)
             self._learn(subject, entry)
+        for topic in self._topics.values():
+            _weigh_cases(topic)
         self.troubles_at_start, self._set_aside = opened.troubles, opened.set_aside
         max_bytes = self.settings.max_mb * 1e6
         self._writer = MemoryWriter(path, opened, space_name, max_bytes, set(self._topics))
@@ -196,6 +198,7 @@ class Memory:
         if self._writer is not None:
             self._learn(subject, entry)
             self._writer.add(subject, entry)
+            _weigh_cases(self._topics.get(subject.id))
 
     def _drop(self, topic_id: str) -> None:
         if isinstance(self._topics.pop(topic_id, None), WordingTopic):
@@ -232,3 +235,9 @@ class Memory:
             topic.unfitted = 0
             future = self._fitter.submit(list(topic.examples), self.settings.max_error)
             self._fit = future, topic, topic.drifts
+
+
+def _weigh_cases(topic: Topic | WordingTopic | None) -> None:
+    """Now, or one lookup would do it for every wording at once, and hold up the heartbeat."""
+    if isinstance(topic, WordingTopic):
+        topic.verdicts()

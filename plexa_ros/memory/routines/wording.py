@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from pydantic_core import from_json
@@ -75,6 +75,7 @@ class LearnedRoutine:
     cases: Sequence[TaskCase]
     agreeing: list[TaskCase] = field(init=False)
     differing: list[TaskCase] = field(init=False)
+    _plans: dict[tuple[Value, ...], Steps] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         self.agreeing, self.differing = [], []
@@ -82,13 +83,16 @@ class LearnedRoutine:
             (self.agreeing if self.gives(case) else self.differing).append(case)
 
     def gives(self, case: TaskCase) -> bool:
-        return case.steps == self.template.filled(case.values)
+        values = tuple(case.values)
+        if values not in self._plans:
+            self._plans[values] = self.template.filled(values)
+        return case.steps == self._plans[values]
 
     def seen_in(self, slot: int) -> list[Value]:
         return list(dict.fromkeys(case.values[slot] for case in self.agreeing))
 
     def coincidences(self, cases: Sequence[TaskCase]) -> list[set[Coincidence]]:
-        later_role = self.template.later_role
+        later_role = cache(self.template.later_role)
         return [
             {(name, role) for name, value in case.facts.items() if (role := later_role(value))}
             for case in cases
