@@ -2,8 +2,8 @@
 
 An rclpy executor rebuilds its wait set from all of a node's entities at each wake-up, which at
 100 bodies costs more than the work. This loop waits only on what is in use, and keeps steady time.
-It is the one module that uses rclpy's undocumented handles. Parameters, actions and users' own
-callbacks stay on a stock executor.
+Only this module and quick_logger.py use what rclpy does not document. Parameters, actions and
+users' own callbacks stay on a stock executor.
 """
 
 import heapq

@@ -28,6 +28,7 @@ from plexa_ros.ros import names, parameters
 from plexa_ros.ros.discovery import discovery_warnings, is_kept_to_localhost, marked_as_local
 from plexa_ros.ros.latch import StopLatch
 from plexa_ros.ros.loop import Loop
+from plexa_ros.ros.quick_logger import QuickLogger
 from plexa_ros.space import diagnostics, messages
 from plexa_ros.space.body_desk import BodyDesk
 from plexa_ros.space.brain_link import BrainLink
@@ -95,7 +96,7 @@ class SpaceNode:
         self._brain_link = None if rules else BrainLink(brain, loop, reactor)
         self._intents = node.create_publisher(IntentMessage, names.INTENTS, names.STREAM_QOS)
         self._results = node.create_publisher(ToolResult, names.RESULTS, names.STREAM_QOS)
-        self._observers = [*components.observers, Logbook(node.get_logger()).record]
+        self._observers = [*components.observers, Logbook(QuickLogger(node)).record]
         for kind, text in components.troubles.items():
             self._fault(kind, text)
         if components.journal:

@@ -9,7 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from plexa_ros.core.conditions.locating import holder, spatial_arguments
-from plexa_ros.core.conditions.operations import FUNCTIONS, OPERATORS, item, truth
+from plexa_ros.core.conditions.operations import (
+    FUNCTIONS,
+    OPERATORS,
+    ORDERINGS,
+    item,
+    number,
+    truth,
+)
 from plexa_ros.core.conditions.parser import Known, Reference, holder_length
 from plexa_ros.core.conditions.points import SPATIAL
 from plexa_ros.core.conditions.scope import Evaluator, Scope, UndecidedError, blaming
@@ -17,6 +24,10 @@ from plexa_ros.core.conditions.scope import Evaluator, Scope, UndecidedError, bl
 
 def truth_evaluator(node: ast.expr) -> Callable[[Scope], bool]:
     compute = _computation(node)
+    if isinstance(node, ast.BoolOp):  # each of its sides is a truth, and blames itself
+        return compute
+    if isinstance(node, ast.Compare):
+        return blaming(node, compute)
     return blaming(node, lambda scope: truth(compute(scope)))
 
 
@@ -74,6 +85,13 @@ def _called(function: Callable[..., Any], arguments: list[Evaluator]) -> Evaluat
 def _comparison(node: ast.Compare) -> Evaluator:
     """A chain such as `0 < x < 1` ends at its first false link."""
     first = value_evaluator(node.left)
+    match node.ops, node.comparators:  # the usual rule, in fewer calls
+        case [sign], [ast.Constant(value=limit)] if type(sign) in ORDERINGS and type(limit) in (
+            int,
+            float,
+        ):
+            is_within = ORDERINGS[type(sign)]
+            return lambda scope: is_within(number(first(scope)), limit)
     links = [
         (OPERATORS[type(operator)], value_evaluator(operand))
         for operator, operand in zip(node.ops, node.comparators, strict=True)

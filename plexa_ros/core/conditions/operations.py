@@ -25,7 +25,7 @@ def item(container: Any, key: Any) -> Any:
     raise LookupError(key)
 
 
-def _number(value: Any) -> float:
+def number(value: Any) -> float:
     if isinstance(value, (float, int)) and type(value) is not bool and value == value:
         return value
     raise TypeError(f"{reprlib.repr(value)} is not a number")
@@ -63,12 +63,12 @@ def _is_in(value: Any, container: Any) -> bool:
 
 
 def _ordering(compare: Callable[[float, float], bool]) -> Callable[[Any, Any], bool]:
-    return lambda left, right: compare(_number(left), _number(right))
+    return lambda left, right: compare(number(left), number(right))
 
 
 def _arithmetic(function: Callable[..., float]) -> Callable[..., float]:
     """Works in floats, whose cost does not grow with their size."""
-    return lambda *values: _number(function(*[float(_number(value)) for value in values]))
+    return lambda *values: number(function(*[float(number(value)) for value in values]))
 
 
 def _over_numbers(function: Callable[[list[float]], float]) -> Callable[..., float]:
@@ -76,11 +76,17 @@ def _over_numbers(function: Callable[[list[float]], float]) -> Callable[..., flo
 
     def apply(*values: Any) -> float:
         numbers = _elements(values[0]) if len(values) == 1 else values
-        return _number(function([float(_number(number)) for number in numbers]))
+        return number(function([float(number(each)) for each in numbers]))
 
     return apply
 
 
+ORDERINGS: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: _arithmetic(operator.add),
     ast.Sub: _arithmetic(operator.sub),
@@ -89,13 +95,10 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.FloorDiv: _arithmetic(operator.floordiv),
     ast.Mod: _arithmetic(operator.mod),
     ast.Pow: _arithmetic(math.pow),
-    ast.USub: lambda value: -_number(value),
-    ast.UAdd: _number,
+    ast.USub: lambda value: -number(value),
+    ast.UAdd: number,
     ast.Not: lambda value: not truth(value),
-    ast.Lt: _ordering(operator.lt),
-    ast.LtE: _ordering(operator.le),
-    ast.Gt: _ordering(operator.gt),
-    ast.GtE: _ordering(operator.ge),
+    **{sign: _ordering(compare) for sign, compare in ORDERINGS.items()},
     ast.Eq: _equal,
     ast.NotEq: lambda left, right: not _equal(left, right),
     ast.In: _is_in,
@@ -103,7 +106,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": lambda value: abs(_number(value)),
+    "abs": lambda value: abs(number(value)),
     "len": len,
     "lower": str.lower,
     "all": lambda values: all([truth(value) for value in _elements(values)]),  # noqa: C419
