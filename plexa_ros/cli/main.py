@@ -36,6 +36,7 @@ VERBS = {
     "stats": "show the Space's counters",
     "prompt": "show what the brain would see now, with its token count",
     "mcp": "offer the tools to an outside agent, as an MCP server on stdio",
+    "log": "list the tasks and calls in the journal, with outcome, time and cost",
     "why": "explain one decision: what the brain saw and said, and what happened",
     "places": "list the places and zones, or record where the robot stands",
     "replay": "check the decisions in a journal again, with other safety rules",

@@ -6,20 +6,17 @@ from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from plexa_ros.cli.journal_path import running_journal
 from plexa_ros.cli.picture_files import save_picture
-from plexa_ros.cli.remote import add_options, with_space
+from plexa_ros.cli.remote import add_options
 from plexa_ros.core.describe import describe_call
 from plexa_ros.core.effects import RELOAD_NOTICE
-from plexa_ros.core.errors import ConfigError, NoAnswerError, StorageError
+from plexa_ros.core.errors import StorageError
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.text import printable
 from plexa_ros.journal.files import reading
 from plexa_ros.journal.records import Record, RecordedScene, intent_of, is_about
-
-if TYPE_CHECKING:
-    from plexa_ros.client.space import SpaceClient
 
 _LINE_LIMIT = 100_000
 
@@ -41,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    path = args.journal or _running_journal(args)
+    path = args.journal or running_journal(args)
     with reading(path) as records:
         story = list(_story(records, args.id))
         for record in story:
@@ -65,22 +62,6 @@ def _take_picture_out(record: Record, folder: Path | None) -> None:
         except (OSError, ValueError) as error:
             raise StorageError(f"a picture cannot be saved in {folder}: {error}") from None
         record["file"] = str(save_picture(jpeg, folder, record["camera"], record["call_id"]))
-
-
-@with_space
-async def _running_journal(args: argparse.Namespace, space: "SpaceClient") -> Path:
-    try:
-        journal = (await space.stats())["journal"]
-    except NoAnswerError as error:
-        raise NoAnswerError(f"{error}. Without a Space, name a journal with --journal") from None
-    if not journal:
-        raise ConfigError("the Space keeps no journal: add `journal: {path: ...}` to its file")
-    if not Path(journal["path"]).exists():
-        raise ConfigError(
-            f"the Space's journal, {journal['path']}, is not on this machine. "
-            "Copy it here, and name it with --journal."
-        )
-    return Path(journal["path"])
 
 
 def _story(records: Iterable[Record], intent_id: str) -> Iterator[Record]:

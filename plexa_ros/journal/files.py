@@ -7,13 +7,15 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import from_json
 
 from plexa_ros.core.errors import StorageError
-from plexa_ros.journal.records import FORMAT, Record
 from plexa_ros.system.storage import OWNER_ONLY, make_private, set_aside
 
+FORMAT = 1
+Record = dict[str, Any]
 _HEADER_START = '{"type":"header","format":'
 _START_CHARS = 1000
 _BLANK_CHARS = 16  # some other formats start with a few NUL bytes
@@ -96,7 +98,7 @@ def reading(path: Path) -> Iterator[Reader]:
     """A record that lacks a field, wherever that is noticed, becomes a StorageError."""
     try:
         yield Reader(path)
-    except (LookupError, TypeError, AttributeError) as error:
+    except (LookupError, TypeError, AttributeError, OverflowError) as error:
         raise StorageError(f"{path} has a damaged record: {error!r}") from None
 
 

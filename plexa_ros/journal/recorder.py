@@ -7,13 +7,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from plexa_ros.core.effects import Answered, Effect, Notice, Ruled
+from plexa_ros.core.effects import Answered, Effect, Ruled
 from plexa_ros.core.errors import DataError, StorageError
-from plexa_ros.core.intents import Result
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.situation import Reading
-from plexa_ros.journal.files import JournalFile, rotate
-from plexa_ros.journal.records import FORMAT, Encoder
+from plexa_ros.journal.files import FORMAT, JournalFile, rotate
+from plexa_ros.journal.records import JOURNALLED, Encoder
 from plexa_ros.journal.settings import JournalSettings
 from plexa_ros.system.storage import is_disk_fault
 
@@ -50,7 +49,7 @@ class Recorder:
 
     def record(self, effect: Effect) -> None:
         """On the reactor's thread. All state is kept, as other rules may need any of it."""
-        if not isinstance(effect, (Answered, Ruled, Result, Notice)):
+        if not isinstance(effect, JOURNALLED):
             return
         if len(self._queue) >= MAX_QUEUED:
             self._overflowed += 1

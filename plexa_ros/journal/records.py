@@ -8,15 +8,25 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from plexa_ros.core.effects import Answered, Effect, Notice, Ruled
+from plexa_ros.core.effects import (
+    Answered,
+    Effect,
+    Notice,
+    Ruled,
+    Spent,
+    TaskEnded,
+    TaskQueued,
+    TaskStarted,
+)
 from plexa_ros.core.gate.gate import Finding
 from plexa_ros.core.intents import Intent, Result
 from plexa_ros.core.reports import event_report
 from plexa_ros.core.situation import Picture, Reading
+from plexa_ros.core.spending import Spending
 from plexa_ros.core.world import KnownBody
+from plexa_ros.journal.files import Record as Record
 
-FORMAT = 1
-Record = dict[str, Any]
+JOURNALLED = (Answered, Ruled, Result, Notice, Spent, TaskQueued, TaskStarted, TaskEnded)
 _BODY_KEYS = ("instance_id", "description", "tools_json", "stoppable", "problem")
 _PICTURE_KEYS = ("call_id", "camera", "width", "height", "note")
 _INTENT_KEYS = ("id", "source", "target_body", "tool", "parameters", "rationale")
@@ -53,6 +63,11 @@ class Encoder:
                 yield {"type": "result", "time": time, "id": intent.id, **ended}
             case Notice(level, kind, text):
                 yield {"type": "notice", "time": time, "level": level, "kind": kind, "text": text}
+            case Spent(spending, question_id, task_id):
+                about = {"question": question_id, "task": task_id}
+                yield {"type": "usage", "time": time, **about, **_spending(spending)}
+            case TaskQueued() | TaskStarted() | TaskEnded():
+                yield {"type": "task", "time": time, "task": effect.task_id, **_task(effect)}
 
     def _answer(self, answered: Answered, time: float) -> Iterator[Record]:
         situation, prompt = answered.situation, answered.prompt
@@ -149,6 +164,28 @@ def intent_of(record: Record) -> Intent:
 
 def _intent(intent: Intent) -> Record:
     return {key: getattr(intent, key) for key in _INTENT_KEYS}
+
+
+def _task(news: TaskQueued | TaskStarted | TaskEnded) -> Record:
+    """The end stands alone, since the start may be in a file that has been deleted."""
+    if not isinstance(news, TaskEnded):
+        return {
+            "status": "queued" if isinstance(news, TaskQueued) else "started",
+            "goal": news.goal,
+        }
+    account = news.account
+    return {
+        "status": news.outcome,
+        "goal": account.goal,
+        "summary": news.summary,
+        "steps": account.steps,
+        "seconds": account.seconds and round(account.seconds, 3),
+        **_spending(account.spending),
+    }
+
+
+def _spending(spending: Spending) -> Record:
+    return spending._asdict() | {"cost": round(spending.cost, 9)}
 
 
 def _picture(picture: Picture, time: float) -> Record:
