@@ -24,7 +24,8 @@ class WithInterfaces(setuptools.Distribution):
 
     def _interfaces(self, installer):
         work = Path(installer.get_finalized_command("build").build_base, "interfaces")
-        generated = runpy.run_path(str(ROOT / "cmake/interfaces.py"))["generate"](work)
+        generate = runpy.run_path(str(ROOT / "cmake/interfaces.py"))["generate"]
+        generated = generate(work, python_only="bdist_wheel" in self.commands)  # pip, not colcon
         library = installer.get_finalized_command("install").install_lib
         site = Path(os.path.relpath(library, installer.install_dir))
         files = generated.data | {site / name: built for name, built in generated.python.items()}

@@ -35,18 +35,18 @@ def require_tools() -> None:
         )
 
 
-def generate(work: Path) -> Generated:
+def generate(work: Path, *, python_only: bool, with_tf: bool = True) -> Generated:
     """Builds our interfaces in `work`, and beside them tf2_msgs if ROS comes as wheels."""
-    packages = [ROOT, ROOT / "cmake/tf2_msgs"] if _generator_wheel() else [ROOT]
+    packages = [ROOT, ROOT / "cmake/tf2_msgs"] if with_tf and _generator_wheel() else [ROOT]
     with ThreadPoolExecutor() as pool:  # CMake spends much of a small build on one core
-        built = list(pool.map(lambda package: generate_package(package, work), packages))
+        built = list(pool.map(lambda each: generate_package(each, work, python_only), packages))
     return Generated(
         python={name: path for each in built for name, path in each.python.items()},
         data={name: path for each in built for name, path in each.data.items()},
     )
 
 
-def generate_package(package: Path, work: Path) -> Generated:
+def generate_package(package: Path, work: Path, python_only: bool = False) -> Generated:
     """Builds the interfaces of any package's folder, unless `work` already holds that build."""
     name = ElementTree.parse(package / "package.xml").findtext("name", "")
     work = work.resolve() / name
@@ -60,7 +60,8 @@ def generate_package(package: Path, work: Path) -> Generated:
         "package.xml": (package / "package.xml").read_bytes(),
     }
     wheel = _generator_wheel()
-    target = (sys.version, os.environ.get("ROS_DISTRO"), wheel and wheel.name, contents)
+    ros = os.environ.get("ROS_DISTRO"), wheel and wheel.name
+    target = (sys.version, *ros, python_only, contents)
     stamp = work / hashlib.sha256(repr(target).encode()).hexdigest()
     if not stamp.exists():
         require_tools()
@@ -68,7 +69,7 @@ def generate_package(package: Path, work: Path) -> Generated:
         for path, content in contents.items():
             (work / "source" / path).parent.mkdir(parents=True, exist_ok=True)
             (work / "source" / path).write_bytes(content)
-        _compile(work, name, _packages_used(interfaces) - {name})
+        _compile(work, name, _packages_used(interfaces) - {name}, python_only)
         stamp.touch()
     return _collect(work / "stage", name)
 
@@ -79,8 +80,8 @@ def _packages_used(interfaces: dict[str, bytes]) -> set[str]:
     return used | {"action_msgs" for path in interfaces if path.startswith("action/")}
 
 
-def _compile(work: Path, package: str, uses: set[str]) -> None:
-    print(f"Building the ROS interfaces of {package} (up to a minute)\n", end="", flush=True)
+def _compile(work: Path, package: str, uses: set[str], python_only: bool) -> None:
+    print(f"Building the ROS interfaces of {package} (about half a minute)\n", end="", flush=True)
     environment = dict(os.environ)
     if wheel := _generator_wheel():
         prefix = str(wheel.parents[3])  # under pip's build isolation this is not sys.prefix
@@ -89,6 +90,7 @@ def _compile(work: Path, package: str, uses: set[str]) -> None:
     options = {
         "PACKAGE": package,
         "USES": ";".join(sorted(uses)),
+        "PYTHON_ONLY": python_only,
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_INSTALL_PREFIX": work / "stage",
         "PYTHON_INSTALL_DIR": "python",

@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 REQUIREMENTS = ROOT / "requirements"
+SITE = Path(sysconfig.get_path("purelib"))
 SOURCED = os.environ.get("ROS_DISTRO")
 
 
@@ -67,7 +68,7 @@ def install_requirements(venv: Path, packages: str) -> None:
     if not stamp.exists() or stamp.read_text() != wanted:
         names = ", ".join(file.stem for file in files)
         print(f"Installing Python packages (up to a minute): {names}", flush=True)
-        pip = [sys.executable, "-m", "pip", "install", "-qq", "setuptools"]
+        pip = [sys.executable, "-m", "pip", "install", "-qq", "--no-compile", "setuptools"]
         run(*pip, *(f"--requirement={file}" for file in files))
         stamp.write_text(wanted)
 
@@ -79,18 +80,19 @@ def link(path: Path, target: Path) -> None:
         path.symlink_to(target)
 
 
-def install_package(venv: Path) -> None:
+def install_package(venv: Path, packages: str) -> None:
     """Like `colcon build --symlink-install`, but a new config file needs no build."""
-    site = Path(sysconfig.get_path("purelib"))
-    for library in site.glob("ros_*.libs/*"):
+    for library in SITE.glob("ros_*.libs/*"):
         link(venv / "lib" / library.name, library)
-    generated = load_interfaces()["generate"](venv / "interfaces")
-    for base, files in (site, generated.python), (venv, generated.data):
+    generated = load_interfaces()["generate"](
+        venv / "interfaces", python_only=not SOURCED, with_tf=packages == "full"
+    )
+    for base, files in (SITE, generated.python), (venv, generated.data):
         for name, built in files.items():
             # Replaced in one step: a running process may have the old library mapped.
             (base / name).parent.mkdir(parents=True, exist_ok=True)
             os.replace(shutil.copy2(built, venv / "incoming"), base / name)
-    run(sys.executable, "-Wignore", "setup.py", "--quiet", "egg_info", "--egg-base", site)
+    run(sys.executable, "-Wignore", "setup.py", "--quiet", "egg_info", "--egg-base", SITE)
     link(venv / "share/ament_index/resource_index/packages/plexa_ros", ROOT / "resource/plexa_ros")
     link(venv / "lib/plexa_ros", ROOT / "libexec")
     link(venv / "bin/plexa", ROOT / "libexec/plexa")
@@ -108,7 +110,9 @@ def main(venv: Path, packages: str) -> None:
         os.environ.pop("_ROS_WHEELS_BOOTSTRAP_COMPLETE", None)
         os.execv(python, [python, *sys.argv])
     install_requirements(venv, packages)
-    install_package(venv)
+    # Not left to pip, so that it gets the core that the first half of the build leaves idle.
+    with subprocess.Popen([python, "-Wignore", "-m", "compileall", "-qq", SITE]):
+        install_package(venv, packages)
 
 
 if __name__ == "__main__":
