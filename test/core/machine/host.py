@@ -22,12 +22,13 @@ NO_CALL = {
     "finish": Decision("finish"),
     "give up": Decision("give_up"),
     "cancel": Decision("cancel", "arm"),
+    "ask": Decision("call", "", "ask", {"question": "Which one?"}),
 }
 _RULES = RulesBrain(
     {"when": f"events.{body}.{kind} > 0", "tool": command.name, "parameters": command.parameters}
     for (body, kind), command in REACTIONS.items()
 )
-_WITHOUT_TIMER = scene.SETTINGS.changed(brain_interval_ms=1e9)
+_WITHOUT_TIMER = [settings.changed(brain_interval_ms=1e9) for settings in scene.SETTINGS]
 
 
 class Planned(NamedTuple):
@@ -67,14 +68,27 @@ class Host:
         self.frozen, self.samples = set(), {}
         rules, timeout_s = {"odd": scene.python_rule}, scene.HOOK_TIMEOUT_S if has_hook else None
         self.reactor = Reactor(
-            scene.SETTINGS,
+            scene.SETTINGS[0],
             self,
             id_prefix="id",
             now=0,
-            gate=Gate(scene.SETTINGS, rules, timeout_s),
-            instant_brain={"instant": self.decide, "rules": self.decide_by_rules}.get(brain),
+            gate=Gate(scene.SETTINGS[0], rules, timeout_s),
+            instant_brain=self._instant_brain(brain),
             memory=self,
         )
+        self.brain = brain
+
+    def reload(self, settings, is_second, brain):
+        self.brain = brain
+        self.oracle.reloaded(is_second, has_model=brain == "model")
+        self.reactor.reload(settings, "", self.now, instant_brain=self._instant_brain(brain))
+        self.perform(after_judging=self.oracle.check_after_reload)
+        if brain != "model":
+            self.questions.clear()
+        self.take_owed_decision()
+
+    def _instant_brain(self, brain):
+        return {"instant": self.decide, "rules": self.decide_by_rules}.get(brain)
 
     def newest_state(self, body):
         return self.samples.pop(body, None)
@@ -124,9 +138,10 @@ class Host:
     def take_owed_decision(self):
         """What was voided is decided again at once, with no help from the timer."""
         if self.oracle.questions.owes_decision:
-            self.reactor.reconfigure(_WITHOUT_TIMER)
+            settings = self.reactor.settings
+            self.reactor.reconfigure(_WITHOUT_TIMER[self.oracle.has_second_file])
             self._step_to_a_decision()
-            self.reactor.reconfigure(scene.SETTINGS)
+            self.reactor.reconfigure(settings)
 
     def publish(self, body, age=0):
         node = self.oracle.nodes.get(body)
@@ -160,7 +175,8 @@ class Host:
                 case effects.AskHooks():
                     self.hook_requests.append(effect)
                 case effects.Ruled(ruling) if ruling.verdict == "awaiting_approval":
-                    self.held[ruling.intent.id] = ruling.intent
+                    if ruling.intent.target_body:
+                        self.held[ruling.intent.id] = ruling.intent
         for effect in batch:
             if self._has_quick_bodies and isinstance(effect, effects.Dispatch):
                 self.report(

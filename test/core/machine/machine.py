@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from plexa_ros.core.deciding.inbox import EventSample
+from plexa_ros.core.deciding.manner import Manner
 from plexa_ros.core.deciding.task import Ending
 from plexa_ros.core.effects import Ruled
 from plexa_ros.core.errors import BrainError, DataError, Rejection
@@ -48,7 +49,10 @@ _UPSETS = (
     "look",
     "glow",
     "near",
+    "reload",
 )
+_MEANWHILE = ("", "", "", "reload", "alarm", "look", "restart", "stop", "late", "cancel task")
+_AT_A_RELOAD = (None, None, *scene.CALLS_TO_APPROVE, *2 * [("base.drive", {"speed": 0.5})])
 _COURSES = [(), *3 * [4 * ("succeeded",)], 3 * ("failed",)]
 _COURSES += [(*n * ("succeeded",), upset, "succeeded") for upset in _UPSETS for n in (0, 1)]
 _AGO = (0, 0, 0, 1, 2)  # how far from the newest
@@ -290,6 +294,7 @@ class ReactorMachine(Host):
             self.oracle.questions.event((body, kind), mark, priority.value)
             if priority is Priority.CRITICAL:
                 self.oracle.runs.alarm((body, kind))
+                self.oracle.tasks.alarm((body, kind))
             self.reactor.event(EventSample(body, kind, priority, json.dumps(payload)), self.now)
             self.perform()
         if is_heard_at_once:
@@ -315,11 +320,50 @@ class ReactorMachine(Host):
             if oracle.task is None and what != oracle.goal:
                 oracle.change_goal(what)
             reactor.set_goal(what)
-        elif not oracle.is_stopped:
-            oracle.task = f"task {next(self.numbers)}"
-            oracle.change_goal("fetch")
-            reactor.start_task(oracle.task, "fetch", (4, 0), "", self.now)
+        else:
+            self._give_task(Manner(can_answer=True))
         self.perform()
+
+    @rule(one_of_each(["run", "run", "confirm"], [1, 1, 3]))
+    def operator_queues_tasks(self, how):
+        mode, count = how
+        for _ in range(min(count, 4 - len(self.oracle.tasks.queue))):
+            self._give_task(Manner(mode, can_answer=True, queues=True))
+            self.perform()
+
+    @rule(one_of_each([*scene.PLANS[:5], *scene.PLAIN_CALLS[::2], *3 * ["ask"]], _MEANWHILE))
+    def user_is_awaited(self, how):
+        reply, meanwhile = how
+        if not self.oracle.tasks.needs_a_yes:
+            self._give_task(Manner("confirm", can_answer=True))
+            self.perform()
+        self.brain_replies((Planned(reply, True) if reply in scene.PLANS else reply, 0))
+        self._upset(meanwhile)
+        self.user_answers(True)
+        self._follow(2 * ("succeeded",))
+
+    @rule([True, True, False])
+    def user_answers(self, says_yes):
+        if wait := self.oracle.tasks.wait:
+            self.oracle.proposal = self.oracle.tasks.answered() if says_yes else None
+            try:
+                if wait.proposal:
+                    self.reactor.operator_answered(wait.id, says_yes, None, self.now)
+                elif says_yes:
+                    self.reactor.user_answered(wait.id, "That one.", self.now)
+            except DataError:
+                REACHED["answer refused"] += 1
+            self.perform()
+
+    @rule(one_of_each(_AT_A_RELOAD, [True, True, False], [*5 * [None], "model", "model", "rules"]))
+    def file_is_reloaded(self, how):
+        call, is_another, brain = how
+        if call:
+            self.operator_submits(call)
+        is_second = self.oracle.has_second_file != is_another
+        self.reload(scene.SETTINGS[is_second], is_second, brain or self.brain)
+        if call:
+            self._approve_all()
 
     @rule([True, True, False])
     def stop_or_resume(self, is_brief):
@@ -369,7 +413,7 @@ class ReactorMachine(Host):
 
     def finish(self):
         self.next_hit = self.next_instant = None
-        while self.oracle.runs.open and self.now < _END_OF_TIME_S:
+        while (self.oracle.runs.open or self.oracle.tasks.modes) and self.now < _END_OF_TIME_S:
             self.pass_time(5)
         for seconds in (5, KEPT_FOR_S, 3):  # the longest deadline, the last reaction, and a stop
             self.pass_time(seconds)
@@ -381,23 +425,46 @@ class ReactorMachine(Host):
         for what in course:
             if not self.oracle.runs.open:
                 return
-            match what:
-                case "denial":
-                    self.operator_answers(("no", 0, scene.CALLS_TO_APPROVE[0]))
-                case "alarm":
-                    self.event_comes(("arm", "heat", False))
-                case "cancel" | "step":
-                    self.operator_steers("cancel plan" if what == "cancel" else "cancel call")
-                case "stop":
-                    self.stop_or_resume(True)
-                case "look" | "glow":
-                    self.operator_submits(("arm.look" if what == "look" else "lamp.glow", {}))
-                case "near":
-                    self.state_changes(("base", 2 if self.values["base"] == 0 else 0, False))
-                case _:
-                    self._approve_all()
-                    self._end_calls(what)
+            self._upset(what)
             self.pass_time(_TICK_S)
+
+    def _upset(self, what):
+        match what:
+            case "denial":
+                self.operator_answers(("no", 0, scene.CALLS_TO_APPROVE[0]))
+            case "alarm":
+                self.event_comes(("arm", "heat", False))
+            case "cancel" | "step":
+                self.operator_steers("cancel plan" if what == "cancel" else "cancel call")
+            case "cancel task":
+                self.operator_steers("cancel")
+            case "stop":
+                self.stop_or_resume(True)
+            case "look" | "glow":
+                self.operator_submits(("arm.look" if what == "look" else "lamp.glow", {}))
+            case "near":
+                self.state_changes(("base", 2 if self.values["base"] == 0 else 0, False))
+            case "reload":
+                self.file_is_reloaded((None, True, None))
+            case "restart":
+                self.body_changes(("arm", "restarts"))
+            case "late":
+                self.pass_time(2, then_step=False)
+            case "succeeded" | "failed" | "cancelled":
+                self._approve_all()
+                self._end_calls(what)
+
+    def _give_task(self, manner):
+        oracle, task_id = self.oracle, f"task {next(self.numbers)}"
+        if oracle.is_stopped:
+            return
+        oracle.tasks.modes[task_id] = manner.mode
+        if manner.queues:
+            oracle.tasks.queue.append(task_id)
+        else:
+            oracle.task = task_id
+            oracle.change_goal("fetch")
+        self.reactor.start_task(task_id, "fetch", (4, 0), "", self.now, manner)
 
     def _end_calls(self, status):
         for call_id, call in list(self.oracle.calls.items()):

@@ -139,6 +139,17 @@ MUTATIONS = {
         "no rule runs twice": (" and not is_under_way", ""),
     },
     "reactor.py": {
+        "reload voids": ("decider.void_question_and_approvals(why)", "pass"),
+        "reload voids a held plan": ("self._dialogue.void_plan(why)", "pass"),
+        "reload cancels plans": ("plans.cancel(intent.id, _RELOADED, now)", "pass"),
+        "reload takes routines": ("self._world.reload(settings)", "pass"),
+        "reload takes rules": ("self._dispatcher.take_new_rules()", "pass"),
+        "reload takes the brain": ("decider.start_afresh(instant_brain)", "pass"),
+        "reload checks calls": (
+            "watch(now)\n        return describe",
+            "goal\n        return describe",
+        ),
+        "reload keeps a stop": ("self.reconfigure(settings)", "self.resume()"),
         "stop voids": (
             'self._decider.void_question_and_approvals(Rejection("stopped", reason))',
             "pass",
@@ -148,7 +159,8 @@ MUTATIONS = {
         "restart voids": ("self._dispatcher.void_approvals(why, name)", "pass"),
     },
     "deciding/goals.py": {
-        "goal voids": ("self._decider.void_question_and_approvals(", "(lambda _: None)(")
+        "queue waits for an operator": ('in ("operator", "mcp") for', "in () for"),
+        "goal voids": ("self._decider.void_question_and_approvals(", "(lambda _: None)("),
     },
     "plans/run.py": {
         "plan: no step after its end": ("None if self._halt else next(", "next("),
@@ -228,6 +240,24 @@ MUTATIONS = {
             "-> None:\n        pass",
         ),
         "restart ends calls": ("self._lose(call, why, now)", "pass"),
+    },
+    "gate/rates.py": {
+        "reload keeps rates": ("deque(own, maxlen", "deque((), maxlen"),
+    },
+    "deciding/task_queue.py": {
+        "queue is in order": ("next(iter(self._waiting))", "next(reversed(self._waiting))"),
+    },
+    "deciding/dialogue.py": {
+        "user is awaited": ("self.question is not None or self.held is not None", "False"),
+        "user's yes is needed": ("if not approved:", "if False:"),
+        "user's yes comes late": ("if now >= held.expires_at:", "if False:"),
+        "user's reply comes late": (" or now >= question.expires_at:", ":"),
+        "user's plan and a call": ("if self.held and body in self.held.bodies:", "if False:"),
+        "user's plan and its body": ("if bodies.get(name) is not was]", "if False]"),
+        "user's plan and an alarm": (
+            "critical_kinds.difference(held.alarms_seen)",
+            "critical_kinds & set()",
+        ),
     },
     "state.py": {
         "state's age": ("age = now - self._sent_at", "age = 0"),

@@ -7,6 +7,7 @@ from plexa_ros.core.intents import Result
 from test.core.machine.pending import urgent
 from test.core.machine.questions import Questions
 from test.core.machine.runs import Runs, bodies_of, commands_of
+from test.core.machine.tasks import Tasks
 from test.core.machine.truth import REACHED, Command, SentCall, Truth
 
 _APPROVAL_TIMEOUT_S = {"hook": 3, "operator": 2}
@@ -37,6 +38,7 @@ class Oracle(Truth):
         super().__init__(has_hook)
         self.questions = Questions(self, has_model)
         self.runs = Runs(self)
+        self.tasks = Tasks(self)
         self.state_went_back_at = -1  # an older measurement came after a newer one
         self.alarms_seen = {}  # by each decision
         self.proposal = None
@@ -57,7 +59,30 @@ class Oracle(Truth):
         self.runs.end("a stop or a new goal")
         self.runs.may_finish = False
 
+    def reloaded(self, is_second, has_model):
+        if not self.is_stopped:
+            self.body_stops |= self.runs.end("a reload")
+        REACHED["reload"] += 1
+        REACHED["reload during a stop"] += self.is_stopped
+        REACHED["reload voids an approval"] += bool(self.waiting)
+        REACHED["reload voids a question"] += self.questions.is_open
+        REACHED["reload changes the brain"] += has_model != self.questions.has_model
+        self.void_all()
+        self.tasks.void_plan("a reload")
+        going = [c.command for c in self.calls.values() if not c.result] + [self.lasting_drive]
+        going = [command for command in going if command and self.may_go_on(command)]
+        self.has_second_file, self.questions.has_model = is_second, has_model
+        REACHED["reload stops a call"] += not all(map(self.may_go_on, going))
+        self.questions.owes_decision = True
+
+    def check_after_reload(self):
+        for call_id, call in self.calls.items():
+            is_stopped = call.result or call.was_told_to_stop or call.command.body == "lamp"
+            assert is_stopped or "." not in call_id, "a step of the old file goes on"
+        self._check_what_is_watched()
+
     def body_changed(self, body):
+        self.tasks.void_plan("its body", body)
         self.questions.body_changed(body)
         self._void_approvals(self._waiting_for(body))
         self.runs.end("its body", lambda run: body in run.bodies)
@@ -127,7 +152,10 @@ class Oracle(Truth):
     def judge(self, batch):
         step = 0
         self.runs.note_state()
-        for effect in batch:
+        for index, effect in enumerate(batch, 1):
+            if self.tasks.queue and self.tasks.turn_comes_at(effect, batch[index:]):
+                self.task = self.tasks.take_next()
+                self.change_goal("fetch")
             match effect:
                 case effects.Dispatch(intent):
                     self._note_step(intent)
@@ -135,6 +163,9 @@ class Oracle(Truth):
                 case effects.Ruled(ruling):
                     self._note_step(ruling.intent)
                     self._ruled(ruling)
+                case Result(intent) if intent.name == "ask":
+                    self.runs.results[intent.id] = effect.status
+                    self.tasks.wait_ended(intent.id, effect.status == "succeeded")
                 case Result(intent) if intent.target_body in ("", "routine"):
                     self.runs.ended(effect)
                     self.runs.step_ended(intent, effect.status)
@@ -159,13 +190,19 @@ class Oracle(Truth):
                     self.questions.abandoned(question_id)
                 case effects.TaskStep(task_id) if task_id == self.task:
                     step = effect.step
-                case effects.TaskEnded(task_id) if task_id == self.task:
-                    self.change_goal(self.standing_goal)
-                    self.task = None
-                    REACHED["task ended"] += 1
+                case effects.TaskStarted(task_id):
+                    assert task_id == self.task, "a task starts out of its turn"
+                    step = 0
+                case effects.TaskEnded(task_id):
+                    self.tasks.ended(task_id)
+                    if task_id == self.task:
+                        self.change_goal(self.standing_goal)
+                        self.task = None
+                        REACHED["task ended"] += 1
         self.proposal = None
         assert not self.task or step <= len(self._steps), "a void reply took a step of the task"
         self.questions.check_after_batch()
+        self.tasks.check_after_batch()
         self.runs.note_state()
         assert not any(map(self.runs.has_dropped, self.waiting)), "a request outlives its plan"
         for call in self.calls.values():
@@ -174,6 +211,10 @@ class Oracle(Truth):
                 assert call.result or not self.is_stopped, "a call outlives the stop"
 
     def check_after_watch(self):
+        self.tasks.check_after_watch()
+        self._check_what_is_watched()
+
+    def _check_what_is_watched(self):
         for call in self.calls.values():
             if not call.result and not self.may_go_on(call.command):
                 assert call.was_told_to_stop, "a call goes on against its `during` rule"
@@ -192,6 +233,7 @@ class Oracle(Truth):
 
     def check_all_ended(self):
         assert all(call.result for call in self.calls.values()), "a call has no result"
+        assert not self.tasks.modes, "a task has no end"
         assert not self.runs.open, "a plan has no result"
         assert "awaiting_approval" not in self.ruled.values(), "an intent has no final verdict"
 
@@ -261,6 +303,13 @@ class Oracle(Truth):
         self._check_alarm_is_not_held(ruling)
         self.questions.ruled(ruling)
         self._count_step(ruling)
+        if verdict == "dispatched" and intent.name == "ask":
+            self.tasks.ask(intent)
+            return
+        if verdict == "awaiting_approval" and not intent.target_body:
+            self.tasks.hold(intent)
+            return
+        self.tasks.wait_ended(intent.id, verdict == "dispatched")
         if verdict == "dispatched" and intent.target_body in ("", "routine"):
             self._began(intent)
             return
@@ -322,6 +371,7 @@ class Oracle(Truth):
 
     def _call_ended(self, body):
         self.questions.call_ended(body)
+        self.tasks.void_plan("another call", body)
         for intent_id in self._waiting_for(body):
             if self.waiting[intent_id].proposal.origin != "operator":
                 self._void_approvals([intent_id])
@@ -347,6 +397,8 @@ class Oracle(Truth):
 
     def _decided(self, decision, proposal):
         self.proposal, self.runs.may_finish = proposal, False
+        if self.tasks.needs_a_yes:
+            self.proposal, self.tasks.to_hold = None, proposal
         if decision.action == "cancel":
             self.plans_cancelled(lambda run: decision.target_body in run.bodies)
 

@@ -30,7 +30,7 @@ class Asked:
 class Questions:
     def __init__(self, truth, has_model):
         self._truth = truth
-        self._has_model = has_model
+        self.has_model = has_model
         self._critical_kinds = set()
         self._overtaken = 0  # in a row
         self._given_up = self._misfits = 0  # since the last reply that counted
@@ -87,9 +87,11 @@ class Questions:
     def started(self, situation, is_planned=False):
         """By the model, memory or the rules, or by a plan that has said how its task ends."""
         assert not self._truth.is_stopped, "the brain is asked during a stop"
+        assert not self._truth.tasks.wait, "a decision starts while the user is awaited"
         assert not self.is_open, "two questions at once"
         has_waited = self._truth.now - self._postponed_at >= _SETTLE_S
         is_excused = has_waited or self._was_alarmed or +self.pending.counts
+        is_excused = is_excused or self._truth.now - self._truth.state_went_back_at < 1
         assert is_excused or not self.state_lags(), "a decision on state from before a call's end"
         self._postponed_at, self._was_alarmed = math.inf, False
         self.pending.expire()
@@ -97,7 +99,7 @@ class Questions:
         assert is_planned or self._is_wanted(), (
             "a model or its memory is asked with nothing to decide"
         )
-        REACHED["decision with no goal"] += self._has_model and not self._truth.goal
+        REACHED["decision with no goal"] += self.has_model and not self._truth.goal
 
     def ask(self, question_id, question):
         assert question_id not in self._question_ids, "two questions share an id"
@@ -186,7 +188,7 @@ class Questions:
         """After a step at which a decision was due."""
         truth, self.owes_decision = self._truth, False
         has_body = any(node.is_available for node in truth.nodes.values())
-        if not has_body or self.has_decided or self.is_open or truth.is_stopped:
+        if not has_body or self.has_decided or self.is_open or truth.is_stopped or truth.tasks.wait:
             return
         if self.state_lags() or truth.now == self._last_postponed_at:
             self._postponed_at = min(self._postponed_at, truth.now)
@@ -207,7 +209,7 @@ class Questions:
         return False
 
     def _is_wanted(self):
-        if not self._has_model or +self.pending.counts:
+        if not self.has_model or +self.pending.counts:
             return True
         return self._truth.goal and not self._truth.brain_can_only_wait()
 

@@ -34,13 +34,13 @@ def slots_of(steps, after=()):
     return slots, last
 
 
-def _routine(command):
+def _routine(command, is_second=False):
     """The scene's routines, as their text says."""
     if command.tool == "signal":
         return slots_of([[[("base.horn", {})], [("arm.look", {}), ("lamp.glow", {})]]])[0]
     if command.tool == "sweep":
         move = ("arm.move", command.parameters)
-        slots, _ = slots_of([move, move, ("lamp.glow", {})])
+        slots, _ = slots_of([*(2 + is_second) * [move], ("lamp.glow", {})])
         slots[-1].needs_room = True
         return slots
     slots, _ = slots_of([("arm.grip", {"force": 7}), ("routine.signal", {})])
@@ -83,7 +83,8 @@ class Runs:
         self.may_finish = False
 
     def began(self, intent, proposal, alarms):
-        slots = slots_of(proposal.plan)[0] if proposal.plan else _routine(proposal.command)
+        plan, is_second = proposal.plan, self._truth.has_second_file
+        slots = slots_of(plan)[0] if plan else _routine(proposal.command, is_second)
         bodies = bodies_of(slot.command for slot in slots)
         if "." not in intent.id:
             assert not self._truth.is_stopped, "a plan starts during a stop"

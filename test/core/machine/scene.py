@@ -24,9 +24,16 @@ BODIES = ("arm", "base", "lamp")  # the lamp has no stop service
 FIELDS = {"arm": "load", "base": "front_m"}
 HOOK_TIMEOUT_S = 3
 
-SETTINGS = checked(
-    Settings,
-    {
+
+def _file(is_second):
+    """The second differs in each part, and is neither stricter nor looser than the first."""
+    allowed = ["arm.move", "arm.grip", "arm.home", "arm.look", "base.*", "lamp.*", "routine.*"]
+    rate = {"calls": 3, "per_s": 6} if is_second else {"calls": 2, "per_s": 4}
+    force = f"args.force > {1 if is_second else 5}"
+    moves = {"repeat": {"tool": "arm.move", "parameters": {"x": "$x"}}, "times": 2 + is_second}
+    grip = {"tool": "arm.grip", "parameters": {"force": 7}, "retries": 1, "retry_after_s": 0.125}
+    branches = [[{"tool": "base.horn"}], [{"tool": "arm.look"}, {"tool": "lamp.glow"}]]
+    return {
         "goal": "work",
         "brain_interval_ms": 125,
         "wake_gap_ms": 0,
@@ -38,62 +45,51 @@ SETTINGS = checked(
         "call_timeout_s": 2,
         "long_call_timeout_s": 4,
         "task_timeout_s": 6,
-        "allowed_tools": [
-            "arm.move",
-            "arm.grip",
-            "arm.home",
-            "arm.look",
-            "base.*",
-            "lamp.*",
-            "routine.*",
-        ],
+        "answer_timeout_s": 2,
+        "allowed_tools": allowed + ["arm.selftest"] * is_second,
+        "places": {"pit": {"x": -1 if is_second else 0.75, "y": 0}},
         "safety": [
             {"tool": "base.drive", "require": "args.speed <= 0.8"},
             {"tool": "base.drive", "require": "state.base.front_m > 0.5", "during": True},
-            {"tool": "base.*", "rate_limit": {"calls": 2, "per_s": 4}},
+            {"tool": "base.*", "rate_limit": rate},
             {"tool": "arm.grip", "require": "state.arm.load < 8", "if_present": True},
+            {"tool": "arm.move", "require": "args.x != places.pit.x"},
             {"tool": "*.home", "require": "state.base.front_m > 0.5"},
             {"tool": "lamp.*", "require": "goal != 'sleep'"},
-            {"tool": "lamp.blnik", "require": "goal == 'party'"},
+            {"tool": "base.drive", "require": "args.speed != 0.5", "during": True}
+            if is_second
+            else {"tool": "lamp.blnik", "require": "goal == 'party'"},
         ],
         "approval": [
-            {"tool": "arm.home", "timeout_s": 2},
-            {"tool": "arm.grip", "when": "args.force > 5", "timeout_s": 2, "if_present": True},
+            {"tool": "arm.selftest" if is_second else "arm.home", "timeout_s": 2},
+            {"tool": "arm.grip", "when": force, "timeout_s": 2, "if_present": True},
             {"tool": "arm.move", "when": "state.arm.load > 5", "timeout_s": 2},
             {"tool": "base.drive", "when": "args.speed > 0.5", "timeout_s": 2},
         ],
-    },
-)
-SETTINGS = with_routines(
-    SETTINGS,
-    {
-        "signal": {
-            "steps": {
-                "together": [[{"tool": "base.horn"}], [{"tool": "arm.look"}, {"tool": "lamp.glow"}]]
-            }
+        "routines": {
+            "signal": {"steps": {"together": branches}},
+            "sweep": {
+                "parameters": {"x": {"type": "number"}},
+                "steps": [
+                    moves,
+                    {"wait_until": "state.base.front_m > 0.5", "timeout_s": 1},
+                    {"tool": "lamp.glow"},
+                ],
+            },
+            "hold": {
+                "steps": [grip, {"tool": "routine.signal"}],
+                "on_failure": {"tool": "arm.move", "parameters": {"x": 0}},
+            },
         },
-        "sweep": {
-            "parameters": {"x": {"type": "number"}},
-            "steps": [
-                {"repeat": {"tool": "arm.move", "parameters": {"x": "$x"}}, "times": 2},
-                {"wait_until": "state.base.front_m > 0.5", "timeout_s": 1},
-                {"tool": "lamp.glow"},
-            ],
-        },
-        "hold": {
-            "steps": [
-                {
-                    "tool": "arm.grip",
-                    "parameters": {"force": 7},
-                    "retries": 1,
-                    "retry_after_s": 0.125,
-                },
-                {"tool": "routine.signal"},
-            ],
-            "on_failure": {"tool": "arm.move", "parameters": {"x": 0}},
-        },
-    },
-)
+    }
+
+
+def _settings(routines, **keys):
+    return with_routines(checked(Settings, keys), routines)
+
+
+FILES = (_file(False), _file(True))
+SETTINGS = [_settings(**file) for file in FILES]
 
 
 def python_rule(intent, state):

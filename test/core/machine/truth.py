@@ -56,6 +56,7 @@ class Truth:
     def __init__(self, has_hook):
         self.has_hook = has_hook
         self.now = 0.0
+        self.has_second_file = False
         self.goal = "work"
         self.task = None
         self.is_stopped = False
@@ -81,16 +82,15 @@ class Truth:
             return "unavailable"
         if command.tool not in _TOOLS[node.tools]:
             return "no such tool"
-        if command.name == "arm.selftest":
+        if command.name == "arm.selftest" and not self.has_second_file:
             return "not allowed"
         if not _fits(_TOOLS[node.tools][command.tool], command.parameters):
             return "schema"
         if not self._obeys_rules(command):
             return "rule"
-        recent = [
-            c for c in self.calls.values() if c.command.body == "base" and self.now - c.at < 4
-        ]
-        if command.body == "base" and len(recent) >= 2:
+        most, per_s = (3, 6) if self.has_second_file else (2, 4)
+        ages = [self.now - c.at for c in self.calls.values() if c.command.body == "base"]
+        if command.body == "base" and sum(age < per_s for age in ages) >= most:
             return "rate"
         return "busy" if self._is_busy(command) else ""
 
@@ -98,27 +98,33 @@ class Truth:
         """In some state."""
         node = self.nodes.get(command.body)
         tools = _TOOLS[node.tools] if node and node.is_available else {}
-        is_allowed = command.name not in ("arm.selftest", "lamp.blink")
+        is_allowed = self.has_second_file or command.name not in ("arm.selftest", "lamp.blink")
         fits = command.tool in tools and _fits(tools[command.tool], command.parameters)
-        return is_allowed and fits and command.parameters.get("speed", 0) <= 0.8
+        return is_allowed and fits and self._has_harmless_arguments(command)
 
     def approvers(self, command):
-        arguments = command.parameters
+        arguments, is_second = command.parameters, self.has_second_file
         needs_operator = (
-            command.name == "arm.home"
-            or (command.name == "arm.grip" and arguments["force"] > 5)
+            command.name == ("arm.selftest" if is_second else "arm.home")
+            or (command.name == "arm.grip" and arguments["force"] > (1 if is_second else 5))
             or (command.name == "arm.move" and not self.sensed("arm") <= 5)
             or (command.name == "base.drive" and arguments["speed"] > 0.5)
         )
         return ["hook"] * self.has_hook + ["operator"] * needs_operator
 
     def may_go_on(self, command):
-        return command.name != "base.drive" or self.sensed("base") > 0.5
+        return command.name != "base.drive" or self._obeys_rules(command)
+
+    def _has_harmless_arguments(self, command):
+        x, speed = command.parameters.get("x"), command.parameters.get("speed", 0)
+        return speed <= 0.8 and not (self.has_second_file and (x == -1 or speed == 0.5))
 
     def _obeys_rules(self, command):
+        if not self._has_harmless_arguments(command):
+            return False
         match command.name:
             case "base.drive":
-                return command.parameters["speed"] <= 0.8 and self.sensed("base") > 0.5
+                return self.sensed("base") > 0.5
             case "arm.grip":
                 return self.sensed("arm") < 8
             case "arm.home":
@@ -127,7 +133,9 @@ class Truth:
                 return command.parameters["x"] not in (0.25, -0.25, 0.125)
             case "lamp.glow":
                 return self.goal != "sleep"
-        return command.name != "lamp.blink"
+            case "lamp.blink":
+                return self.has_second_file and self.goal != "sleep"
+        return True
 
     def _is_busy(self, command):
         held = [c for c in self.calls.values() if c.holds_body and c.command.body == command.body]
