@@ -41,12 +41,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=seconds,
         default=0.0,
         metavar="SECONDS",
-        help="the longest time that the task may take (default: the Space's task_timeout_s)",
+        help="how long the task may take from its start (default: the Space's task_timeout_s)",
     )
     modes = parser.add_mutually_exclusive_group()
     for mode, summary in _MODES.items():
         modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=summary)
     parser.set_defaults(mode=RunTask.Goal.RUN)
+    parser.add_argument(
+        "--queue",
+        action="store_true",
+        help="wait for the running task and those before this one (default: replace that task)",
+    )
     parser.add_argument(
         "--no-questions",
         action="store_true",
@@ -57,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         'do "Put the red block in the bin."',
         'do "Go right." --until "state.cartpole.cart_pos > 0.9" --timeout 30',
         'do "Clear the table." --confirm',
+        'do "Then water the plants." --queue',
         note="Ctrl-C cancels the task. With --json, each line is one JSON object.",
     )
 
@@ -71,6 +77,8 @@ def steps(text: str) -> int:
 async def run(args: argparse.Namespace, space: SpaceClient, readers: OutputReaders) -> int:
     if not (text := " ".join(args.words).strip()):
         raise DataError("the task is empty; say what the robot should do")
+    if args.queue and args.mode == RunTask.Goal.PREVIEW:
+        raise DataError("a preview cannot wait in the queue; leave out --queue or --preview")
     if args.until:
         from plexa_ros.core.conditions.condition import Condition  # slow to import
 
@@ -83,6 +91,7 @@ async def run(args: argparse.Namespace, space: SpaceClient, readers: OutputReade
         success_when=sendable(args.until),
         max_steps=args.max_steps,
         timeout_s=args.timeout,
+        queue=args.queue,
     )
     interruption = Interruption()
     printer = StepPrinter(lambda lines: show(False, None, lines), _show_progress)
@@ -90,7 +99,7 @@ async def run(args: argparse.Namespace, space: SpaceClient, readers: OutputReade
     def on_step(step: Any) -> None:
         if readers.has_left(STDOUT):
             interruption.set()
-        if args.json:
+        if args.json and (step.intent_id or args.queue):
             show(True, step_report(step), [])
             return
         keyboard.withdraw_prompt_for(step)

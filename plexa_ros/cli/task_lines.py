@@ -15,7 +15,9 @@ _SAY_NOTHING_NEW = ("wait", "finished", "gave_up")
 
 
 class StepPrinter:
-    """One line for each step, when it ends. `show_progress` hears of a step that takes a while."""
+    """One line for each step, when it ends. `show_progress` hears of a step that takes a
+    while, and of the task's own turn.
+    """
 
     def __init__(
         self, show: Callable[[list[str]], object], show_progress: Callable[[str], object]
@@ -28,7 +30,9 @@ class StepPrinter:
     def add(self, step: Any) -> None:
         if notice := self._slow_notices.pop(step.intent_id, None):
             notice.cancel()
-        if step.target_body and step.status == "dispatched":
+        if not step.intent_id:
+            self._show_progress(step.text)
+        elif step.target_body and step.status == "dispatched":
             self._slow_notices[step.intent_id] = asyncio.get_running_loop().call_later(
                 _SLOW_S, self._show_progress, _step_line(step, "running")
             )
@@ -50,12 +54,15 @@ class StepPrinter:
             yield f"question: {read_json(step.parameters_json)['question']}"
         elif own_action in (PLAN, "ask") and step.status == "succeeded":
             return
+        elif step.reason == "stale" and not step.tool:
+            return  # the brain is asked again, and no step was taken
         elif step.status not in ("dispatched", *_SAY_NOTHING_NEW):
             yield _step_line(step, f"{step.status} {step.reason}".rstrip())
 
 
 def step_report(step: Any) -> dict[str, Any]:
     return {
+        "task": step.task_id,
         "step": step.step,
         "id": step.intent_id,
         "text": step.text,

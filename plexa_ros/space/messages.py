@@ -8,8 +8,8 @@ from std_msgs.msg import Header
 import plexa_ros.msg as msg
 from plexa_ros.action import RunGoal, RunTask
 from plexa_ros.core.deciding.dialogue import OpenQuestion
-from plexa_ros.core.describe import describe
-from plexa_ros.core.effects import TaskStep
+from plexa_ros.core.describe import describe_progress
+from plexa_ros.core.effects import TaskQueued, TaskStarted, TaskStep
 from plexa_ros.core.intents import Intent, Result, Ruling
 from plexa_ros.core.jsontext import dump
 from plexa_ros.core.settings import Link
@@ -61,16 +61,23 @@ def question(node: Node, asked: OpenQuestion | None, now: float) -> Any:
     )
 
 
-def goal_feedback(step: TaskStep) -> Any:
-    outcome = step.outcome
-    return RunGoal.Feedback(step=step.step, intent_id=outcome.intent.id, text=describe(outcome))
+def goal_feedback(news: TaskQueued | TaskStarted | TaskStep) -> Any:
+    feedback = RunGoal.Feedback(text=describe_progress(news))
+    if isinstance(news, TaskStep):
+        feedback.step, feedback.intent_id = news.step, news.outcome.intent.id
+    return feedback
 
 
-def task_feedback(step: TaskStep) -> Any:
-    outcome, proposed = step.outcome, step.outcome.intent
-    feedback = RunTask.Feedback(
-        step=step.step,
-        text=describe(outcome),
+def task_feedback(news: TaskQueued | TaskStarted | TaskStep) -> Any:
+    kind, line = RunTask.Feedback, describe_progress(news)
+    if not isinstance(news, TaskStep):
+        status = kind.QUEUED if isinstance(news, TaskQueued) else kind.STARTED
+        return kind(task_id=news.task_id, text=line, status=status)
+    outcome, proposed = news.outcome, news.outcome.intent
+    feedback = kind(
+        task_id=news.task_id,
+        step=news.step,
+        text=line,
         intent_id=proposed.id,
         target_body=text(proposed.target_body),
         tool=text(proposed.tool),

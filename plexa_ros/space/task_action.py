@@ -12,7 +12,7 @@ from unique_identifier_msgs.msg import UUID
 
 from plexa_ros.action import RunGoal, RunTask
 from plexa_ros.core.deciding.manner import Manner
-from plexa_ros.core.effects import TaskEnded, TaskNews, TaskStep
+from plexa_ros.core.effects import TaskEnded, TaskNews, TaskStarted
 from plexa_ros.core.errors import DataError
 from plexa_ros.ros import names
 from plexa_ros.ros.loop import SERVICE_QOS, Loop
@@ -75,7 +75,7 @@ class RunGoalServer:
         if isinstance(news, TaskEnded):
             ended.set_result(news)
             self._executor.wake()  # it resumes a waiting coroutine only at its next wake-up
-        elif isinstance(news, TaskStep):
+        elif not isinstance(news, TaskStarted) or news.replaced or news.waited_s is not None:
             handle.publish_feedback(self._feedback(news))
 
     def _start(self, handle: Any, on_news: Callable[[TaskNews], object]) -> None:
@@ -110,7 +110,7 @@ class RunTaskServer(RunGoalServer):
         loop.subscribe(node, UUID, names.STILL_WAITING, names.STREAM_QOS, self._renew)
 
     def _callers_part(self, goal: Any) -> dict[str, Any]:
-        return {"manner": Manner(goal.mode, goal.can_answer)}
+        return {"manner": Manner(goal.mode, goal.can_answer, goal.queue), "lease_s": goal.lease_s}
 
     def _renew(self, goal_id: Any) -> None:
         self._desk.renew(self._key(goal_id))

@@ -25,12 +25,13 @@ _LOOK_S = 0.1
 _COMMANDS = {
     "/stop": "emergency stop; so are Ctrl-S, and the word stop on its own",
     "/resume": "end the emergency stop",
-    "/cancel": "cancel the task; so does Ctrl-C",
+    "/cancel": "cancel this chat's tasks; so does Ctrl-C",
+    "/queue": "TASK: run it after the tasks that are running or waiting",
     "/preview": "TASK: show the checked plan, and move nothing",
     "/confirm": "TASK: wait for your yes before each plan or call",
     "/notes": "list the notes; also /notes add TEXT, and /notes delete ID",
     "/help": "show this list",
-    "/quit": "cancel the task and leave; so does Ctrl-D",
+    "/quit": "cancel this chat's tasks and leave; so does Ctrl-D",
 }
 
 
@@ -53,7 +54,7 @@ class ChatSession:
         self._follower = TaskFollower(space, self._printer.add, _say)
         space.use(EditNotes, names.NOTES)
         self._shown = ShownRequest(_say)
-        self._cancel: asyncio.Event | None = None  # while a task runs
+        self._tasks: dict[asyncio.Task[None], asyncio.Event] = {}  # each with its cancel
         self._is_stopping = False
         self._jobs: set[asyncio.Task[None]] = set()
         self._editor = LineEditor(
@@ -76,8 +77,7 @@ class ChatSession:
             )
             for part in rest:
                 part.cancel()
-            if self._cancel:
-                self._cancel.set()
+            self._spawn(self._withdraw_tasks())
             await asyncio.gather(*rest, *self._jobs, return_exceptions=True)  # a stop included
             ended.pop().result()
         return INTERRUPTED if interruption.is_set() else DONE
@@ -109,7 +109,7 @@ class ChatSession:
             return "your reply> "
         if request := self._shown.once_read:
             return f"approve {printable(request.id)}? [y/n] "
-        return "(working) > " if self._cancel else "> "
+        return "(working) > " if self._tasks else "> "
 
     def _take(self, line: str, awaited: _Awaited) -> None:
         word = line.lower().rstrip(".!")
@@ -138,7 +138,9 @@ class ChatSession:
                 self._spawn(self._resume())
             case "/cancel":
                 self._cancel_task()
-            case "/preview" | "/confirm":
+            case "/queue" if words:
+                self._start(" ".join(words), self._mode, queue=True)
+            case "/queue" | "/preview" | "/confirm":
                 self._start(" ".join(words), name.removeprefix("/"))
             case "/notes":
                 self._spawn(self._notes(*words))
@@ -150,26 +152,35 @@ class ChatSession:
                 hint = did_you_mean(name, _COMMANDS) or "; /help lists them"
                 raise DataError(f"there is no command {name[:40]!r}{hint}")
 
-    def _start(self, text: str, mode: str) -> None:
+    def _start(self, text: str, mode: str, *, queue: bool = False) -> None:
         if not text:
             raise DataError(f"Write the task after /{mode}.")
-        if self._cancel:
-            raise DataError("A task is running, so this was not sent. Ctrl-C cancels that task.")
-        goal = RunTask.Goal(goal=sendable(text), mode=mode, can_answer=True)
-        self._cancel = asyncio.Event()
-        self._spawn(self._follow(goal, self._cancel))
+        if self._tasks and not queue:
+            raise DataError(
+                "A task is running, so this was not sent. Ctrl-C cancels that task, "
+                "and /queue TASK waits for it."
+            )
+        goal = RunTask.Goal(goal=sendable(text), mode=mode, can_answer=True, queue=queue)
+        cancel = asyncio.Event()
+        self._tasks[job := self._spawn(self._follow(goal, cancel))] = cancel
+        job.add_done_callback(self._tasks.pop)
 
     async def _follow(self, goal: Any, cancel: asyncio.Event) -> None:
         try:
             ending = await self._follower.run(goal, cancel)
         finally:
-            self._cancel = None
             self._printer.close()
         _say(ending_line(ending))
 
+    async def _withdraw_tasks(self) -> None:
+        """The newest first, or the end of one would start the next."""
+        for job, cancel in reversed(list(self._tasks.items())):
+            cancel.set()
+            await asyncio.wait([job])
+
     def _cancel_task(self) -> None:
-        if self._cancel:
-            self._cancel.set()
+        if self._tasks:
+            self._spawn(self._withdraw_tasks())
         else:
             _say("This chat has no task to cancel. Ctrl-S stops the robot, and Ctrl-D leaves.")
 
@@ -199,7 +210,7 @@ class ChatSession:
 
         self._spawn(ask())
 
-    def _spawn(self, work: Awaitable[None]) -> None:
+    def _spawn(self, work: Awaitable[None]) -> asyncio.Task[None]:
         async def job() -> None:
             try:
                 await work
@@ -208,3 +219,4 @@ class ChatSession:
 
         self._jobs.add(task := asyncio.create_task(job()))
         task.add_done_callback(self._jobs.discard)
+        return task

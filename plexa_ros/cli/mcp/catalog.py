@@ -15,7 +15,7 @@ _NO_PARAMETERS = {"type": "object", "properties": {}}
 
 GET_WORLD = Tool(
     name="get_world",
-    description="Read the goal, each body's state, pending events, running calls and approvals.",
+    description="Read the goal, tasks, each body's state, events, running calls and approvals.",
     input_schema=_NO_PARAMETERS,
     annotations=ToolAnnotations(read_only_hint=True),
 )
