@@ -14,6 +14,7 @@ from plexa_ros.core.text import did_you_mean
 from plexa_ros.core.tools.tool import Tool, read_tool
 from plexa_ros.spacefile.value_types import OrEmpty
 
+YAML_SUFFIXES = (".yaml", ".yml")
 States = Mapping[str, Mapping[str, Any]]  # by body and field
 
 
@@ -59,8 +60,10 @@ def readings(usual: States, changed: States, stale: Collection[str]) -> dict[str
 
 
 def yaml_files(given: Path) -> list[Path]:
-    """The file itself, or those in the folder."""
-    files = sorted([*given.glob("*.yaml"), *given.glob("*.yml")]) if given.is_dir() else [given]
+    """The file itself, or those in the folder that are not hidden."""
+    if not given.is_dir():
+        return [given]
+    files = sorted(file for file in given.glob("[!.]*") if file.suffix.lower() in YAML_SUFFIXES)
     if not files:
         raise ConfigError(f"{given} holds no YAML file")
     return files

@@ -49,8 +49,21 @@ class Condition:
         try:
             return self._evaluate(scope)
         except UndecidedError as error:
-            node, cause = error.args
-            return Unknown(printable(f"{self.text_of(node)}{cause}"))
+            return Unknown(self._why(error))
+
+    def why_not_known(self, scope: Scope) -> str:
+        """Why the first `known(...)` in it that is false is so, or nothing."""
+        try:
+            for node in ast.walk(self.tree) if self._optional_paths else ():
+                if isinstance(node, Known):
+                    value_evaluator(node.value)(scope)
+        except UndecidedError as error:
+            return self._why(error)
+        return ""
+
+    def _why(self, error: UndecidedError) -> str:
+        node, cause = error.args
+        return printable(f"{self.text_of(node)}{cause}")
 
     def why_unmet(self, scope: Scope) -> str:
         """Says that it is false, or why it is unknown. Nothing if it is true."""
