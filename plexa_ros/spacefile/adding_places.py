@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -11,11 +12,13 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, Node
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
 
 from plexa_ros.core.errors import ConfigError, StorageError
 from plexa_ros.spacefile.space_file import load_space_file
 from plexa_ros.spacefile.yaml_document import Document
+
+_KEEPING_BLOCK = re.compile(r"([&!]\S+\s+)*[|>]\d?\+")
 
 
 def entry_text(name: str, values: Mapping[str, Any]) -> str:
@@ -88,9 +91,16 @@ def _inserted(text: str, name: str, values: Mapping[str, Any]) -> str:
     margin = " " * _column(root)
     if key is not None:
         return _on_next_line(text, key.end_mark.index, [f"{margin}  {entry}"])
-    return _on_next_line(
-        text, root.end_mark.index - 1, ["", f"{margin}places:", f"{margin}  {entry}"]
-    )
+    gap = [] if _keeps_blank_lines(text, root) else [""]
+    lines = [*gap, f"{margin}places:", f"{margin}  {entry}"]
+    return _on_next_line(text, root.end_mark.index - 1, lines)
+
+
+def _keeps_blank_lines(text: str, node: Node) -> bool:
+    """Whether it ends in a `|+` or `>+` block, of whose text a blank line would become a part."""
+    while node.value and isinstance(node, CollectionNode):
+        node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
+    return bool(_KEEPING_BLOCK.match(text, node.start_mark.index))
 
 
 def _column(mapping: MappingNode) -> int:

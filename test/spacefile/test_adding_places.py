@@ -18,6 +18,8 @@ LAYOUTS = [
     f"{BRAIN}goal: Go.«\n\nplaces:\n  {NEW}\n»",
     f"---\n{BRAIN}«\nplaces:\n  {NEW}\n»...\n",
     f"{BRAIN}goal: |\n  Go.\n«\nplaces:\n  {NEW}\n»",
+    f"{BRAIN}goal: |+\n  Go.\n\n«places:\n  {NEW}\n»",
+    f"{BRAIN}safety:\n- require: &slow >2+\n    args.v < 1\n«places:\n  {NEW}\n»",
     f"places:  # soon\n«  {NEW}\n»  # {OLD}\n{BRAIN}",
     f"places:\n    {OLD}  # home\n«    {NEW}\n»\n{BRAIN}",
     f"{BRAIN}places:\n  dock:\n    x: 0\n    y: 0  # home\n«  {NEW}\n»# The end.\n",
