@@ -35,12 +35,13 @@ class Authorship:
 
     def copy(self) -> "Authorship":
         authorship = Authorship()
-        authorship.adopt(self)
+        authorship.adopt(self, Authorship())
         return authorship
 
-    def adopt(self, branch: "Authorship") -> None:
-        self._authors |= branch._authors
-        self._displaced |= branch._displaced
+    def adopt(self, branch: "Authorship", start: "Authorship") -> None:
+        """Takes what the branch has changed since `start`, and so keeps what others have."""
+        _merge(self._authors, branch._authors, start._authors)
+        _merge(self._displaced, branch._displaced, start._displaced)
         self._used |= branch._used
 
     def note_written(self, call: PaperCall, before: PaperState, after: PaperState) -> None:
@@ -82,6 +83,12 @@ class Authorship:
             displaced = self._displaced.get(place)
             if displaced and not _pins(call, place, displaced.before, state):
                 yield displaced
+
+
+def _merge(own: dict[Place, Any], branch: dict[Place, Any], start: dict[Place, Any]) -> None:
+    for place in start.keys() - branch.keys():
+        own.pop(place, None)
+    own |= {place: each for place, each in branch.items() if start.get(place) is not each}
 
 
 def _changed(before: PaperState, after: PaperState) -> dict[Place, Any]:

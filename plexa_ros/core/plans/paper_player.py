@@ -119,7 +119,7 @@ class Playthrough:
             branches.append(tuple(branch.steps))
             self.room = branch.room
             self.notes += branch.notes
-            self.authorship.adopt(branch.authorship)
+            self.authorship.adopt(branch.authorship, authorship)
             for write in branch.state.writes[len(state.writes) :]:
                 start.meter.spend(len(others) / 5)
                 is_raced = any(overlaps(write.place, other.place) for other in others)

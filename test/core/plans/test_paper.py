@@ -219,6 +219,11 @@ def test_each_branch_is_repaired_on_its_own_body_and_the_plan_goes_on_from_both(
     )
 
 
+def test_a_step_in_a_branch_sets_again_what_a_repair_had_changed():
+    checked = kitchen().checked("pick apple", ["go desk", "beep"], "put apple")
+    assert checked == "+go table, pick apple, (go desk | beep), put apple"
+
+
 def test_a_repair_uses_another_body_only_outside_branches():
     assert pair().checked("arm.lift") == "+go desk, arm.lift"
     assert "step 1, arm.lift" in refusal(pair(), ["arm.lift", "twin.beep"]).detail
