@@ -20,6 +20,7 @@ from plexa_ros.system.threads import in_daemon_thread
 FORMAT = 1
 _KIND = "plexa_ros notes"
 _MAX_BYTES = 1024 * 1024
+_MAX_ID = 10**9  # a request to delete a note has 32 bits for it
 _CLOSE_WITHIN_S = 2.0
 
 
@@ -94,7 +95,13 @@ class NoteFile:
                 f"{self._path} is past the limit of {MAX_NOTES} notes "
                 f"of {MAX_NOTE_CHARS} characters each"
             )
-        return Notes(entries, max([notes.next_id, *(note.id + 1 for note in entries)]))
+        ids = {note.id for note in entries}
+        if len(ids) < len(entries) or not all(0 <= n <= _MAX_ID for n in (*ids, notes.next_id)):
+            raise StorageError(
+                f"in {self._path}, give each note an id of its own, and keep the ids and next_id "
+                f"between 0 and {_MAX_ID}"
+            )
+        return Notes(entries, max([notes.next_id, *(n + 1 for n in ids)]))
 
     def _serve(self) -> None:
         for saved in iter(self._requests.get, None):

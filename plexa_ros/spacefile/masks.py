@@ -16,6 +16,7 @@ from plexa_ros.core.places.areas import Outline
 from plexa_ros.core.places.specs import Coordinate
 from plexa_ros.core.places.ways import Edge
 from plexa_ros.core.section import Section
+from plexa_ros.core.text import printable
 from plexa_ros.spacefile.validation import read_yaml
 
 MAX_CELLS = 25_000_000
@@ -74,7 +75,7 @@ def _grey_and_opaque(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
                 pixels = np.asarray(image.convert("RGBA").convert("LA"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise ConfigError(f"the image {path} cannot be read: {cause}") from None
+        raise ConfigError(printable(f"the image {path} cannot be read: {cause}", 1000)) from None
     return pixels[..., 0], pixels[..., 1] == 255
 
 
