@@ -16,6 +16,7 @@ VERBS = {
     "run": "start a Space, and the bodies that its space file lists",
     "scan": "write a draft of a space file for the robot that is running",
     "check": "find mistakes in a space file, and compare it with the running robot",
+    "test": "test the rules of a space file on cases, with no robot",
     "watch": "open the live console",
     "status": "show the goal, queued tasks, the emergency stop, running calls and approvals",
     "bodies": "list the bodies, with their state",
