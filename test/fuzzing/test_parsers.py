@@ -12,7 +12,7 @@ from PIL import Image
 
 from plexa_ros.cli.main import main
 from plexa_ros.cli.testing.case_file import GateCase
-from plexa_ros.cli.testing.rig import Rig
+from plexa_ros.cli.testing.rig import GateRig
 from plexa_ros.cli.testing.verdicts import fate_of
 from plexa_ros.core.deciding.notebook import MAX_NOTE_CHARS
 from plexa_ros.core.deciding.reply import read_reply
@@ -100,7 +100,9 @@ def test_a_section_of_a_space_file(fuzz, section):
 
     def check(part):
         try:
-            rig = Rig(load_space_file("site.yaml", content=as_yaml(_with(SITE, path, part))), {})
+            rig = GateRig(
+                load_space_file("site.yaml", content=as_yaml(_with(SITE, path, part))), {}
+            )
         except ConfigError as error:
             return is_refused_well(error, "site.yaml")
         for tool in rig.tools:

@@ -8,7 +8,7 @@ from typing import Any
 
 from plexa_ros.cli.survey.drafting.entries import flow
 from plexa_ros.cli.testing.case_file import MAX_EARLIER_CALLS, CaseFile, StandIn
-from plexa_ros.cli.testing.rig import Rig
+from plexa_ros.cli.testing.rig import GateRig
 from plexa_ros.cli.testing.suites import checked_rig
 from plexa_ros.cli.testing.verdicts import fate_of
 from plexa_ros.core.describe import describe_call
@@ -31,8 +31,8 @@ def case_text(journal: Path, intent_id: str, config: Path) -> str:
     space = load_space_file(config)
     with reading(journal) as records:
         record, scene, sent = _moment(records, intent_id)
-        bodies = dict(_stand_ins(scene.bodies, Rig(space, {})))
-        rig = Rig(space, {name: checked(StandIn, body) for name, body in bodies.items()})
+        bodies = dict(_stand_ins(scene.bodies, GateRig(space, {})))
+        rig = GateRig(space, {name: checked(StandIn, body) for name, body in bodies.items()})
         head, case = {"config": str(config), "bodies": bodies}, _case(record, scene, sent, rig)
         comment = printable(f"# In the journal: {_verdict(record)}")
     # Read back as `plexa test` will read it, so that what is printed is known to run.
@@ -68,7 +68,7 @@ def _verdict(record: Record) -> str:
     return ": ".join(filter(None, (record["verdict"], record["reason"], record["detail"])))
 
 
-def _stand_ins(bodies: Mapping[str, KnownBody], rig: Rig) -> Iterator[tuple[str, Any]]:
+def _stand_ins(bodies: Mapping[str, KnownBody], rig: GateRig) -> Iterator[tuple[str, Any]]:
     for name, body in bodies.items():
         declared = load_object(body.tools_json, "tools_json")
         tools = {key: declared[key] for key in body.tools if f"{name}.{key}" not in rig.tools}
@@ -76,7 +76,7 @@ def _stand_ins(bodies: Mapping[str, KnownBody], rig: Rig) -> Iterator[tuple[str,
             yield name, {"tools": tools, "stoppable": body.stoppable}
 
 
-def _case(record: Record, scene: RecordedScene, sent: _Sent, rig: Rig) -> dict[str, Any]:
+def _case(record: Record, scene: RecordedScene, sent: _Sent, rig: GateRig) -> dict[str, Any]:
     """With only what can bear on a verdict."""
     intent = intent_of(record).with_parameters(record["gate"]["proposed"])
     state = {

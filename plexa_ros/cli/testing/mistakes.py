@@ -7,7 +7,7 @@ from typing import Any
 from plexa_ros.cli.evaluation.written import States, require_known
 from plexa_ros.cli.testing.case_file import GateCase
 from plexa_ros.cli.testing.guards import NEEDS, PARAMETER
-from plexa_ros.cli.testing.rig import Rig
+from plexa_ros.cli.testing.rig import GateRig
 from plexa_ros.core.conditions.shapes import ANYTHING, Shape, observed
 from plexa_ros.core.errors import ConfigError, MisplacedError, Rejection
 from plexa_ros.core.spelling import resembles
@@ -16,7 +16,7 @@ from plexa_ros.core.tools.validation import validated
 from plexa_ros.spacefile import Location
 
 
-def check_case(case: GateCase, usual: States, rig: Rig) -> None:
+def check_case(case: GateCase, usual: States, rig: GateRig) -> None:
     with _at("tool"):
         schema = rig.tool(case.tool).schema
         for step in sorted(rig.tools_called(case.tool)):
@@ -42,7 +42,7 @@ def check_case(case: GateCase, usual: States, rig: Rig) -> None:
         _check_cause(case, properties, rig)
 
 
-def check_state(state: States, rig: Rig) -> None:
+def check_state(state: States, rig: GateRig) -> None:
     """A body that declares no state has the fields that conditions read. No other can matter."""
     for body, values in state.items():
         with _at("state", body):
@@ -80,7 +80,7 @@ def _check_value(value: Any, shape: Shape, read: Mapping[Any, Any], location: Lo
         _check_value(inner, part, read.get(key, {}), (*location, key))
 
 
-def _check_cause(case: GateCase, parameters: Collection[str], rig: Rig) -> None:
+def _check_cause(case: GateCase, parameters: Collection[str], rig: GateRig) -> None:
     tools = rig.tools_called(case.tool)
     guards = (guard for guard in rig.guards.all if guard.verdict == case.expect)
     causes = [guard.name for guard in guards if any(map(guard.covers, tools))]

@@ -20,7 +20,7 @@ from plexa_ros.core.world import routines_as_a_body
 from plexa_ros.spacefile import SpaceFile
 
 
-class Rig:
+class GateRig:
     def __init__(self, space: SpaceFile, stand_ins: Mapping[str, StandIn]) -> None:
         """Raises MisplacedError for a stand-in, and ConfigError for the space file."""
         inspection = Inspection(space, with_types=False)

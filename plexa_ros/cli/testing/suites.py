@@ -8,7 +8,7 @@ from pathlib import Path
 from plexa_ros.cli.evaluation.written import yaml_files
 from plexa_ros.cli.testing.case_file import CaseFile, GateCase
 from plexa_ros.cli.testing.mistakes import check_case, check_state
-from plexa_ros.cli.testing.rig import Rig
+from plexa_ros.cli.testing.rig import GateRig
 from plexa_ros.cli.testing.verdicts import Cause, Fate, fate_of
 from plexa_ros.core.errors import ConfigError, MisplacedError
 from plexa_ros.core.text import printable
@@ -54,10 +54,10 @@ def run_suites(paths: Sequence[Path], config: Path | None) -> Report:
     return report
 
 
-def checked_rig(document: Document, file: CaseFile, space: SpaceFile) -> Rig:
+def checked_rig(document: Document, file: CaseFile, space: SpaceFile) -> GateRig:
     within: Location = ()
     try:
-        rig = Rig(space, file.bodies)
+        rig = GateRig(space, file.bodies)
         check_state(file.state, rig)
         for at, case in enumerate(file.cases):
             within = ("cases", at)
@@ -74,7 +74,9 @@ def _configs(path: Path, file: CaseFile) -> list[Path]:
     return [path.parent / each for each in file.config]
 
 
-def _results(document: Document, file: CaseFile, rig: Rig, left: list[str]) -> Iterator[CaseResult]:
+def _results(
+    document: Document, file: CaseFile, rig: GateRig, left: list[str]
+) -> Iterator[CaseResult]:
     """Takes each rule that a case exercises out of `left`."""
     for at, case in enumerate(file.cases):
         fate = fate_of(case, file.state, rig)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from plexa_ros.cli.evaluation.written import CallSpec, States, readings
 from plexa_ros.cli.testing.case_file import Expected, GateCase
 from plexa_ros.cli.testing.guards import ALLOWED_TOOLS, NEEDS, PARAMETER, Guard
-from plexa_ros.cli.testing.rig import Rig
+from plexa_ros.cli.testing.rig import GateRig
 from plexa_ros.core.conditions.condition import Condition, Scope, Unknown
 from plexa_ros.core.describe import describe_call
 from plexa_ros.core.errors import Rejection
@@ -39,7 +39,7 @@ ALLOWED = Fate("allowed")
 _WORST_FIRST = ("refused", "held", "allowed")
 
 
-def fate_of(case: GateCase, usual: States, rig: Rig) -> Fate:
+def fate_of(case: GateCase, usual: States, rig: GateRig) -> Fate:
     goal = rig.space.goal if case.goal is None else case.goal
     facts = Facts(0, rig.bodies, readings(usual, case.state, case.stale), goal)
     is_counting = case.earlier or rig.book.has_body(case.intent().target_body)
@@ -55,7 +55,7 @@ def fate_of(case: GateCase, usual: States, rig: Rig) -> Fate:
 class _Passage:
     """One instant. It is also the stage on which a routine proposes its first steps."""
 
-    def __init__(self, rig: Rig, gate: Gate, facts: Facts) -> None:
+    def __init__(self, rig: GateRig, gate: Gate, facts: Facts) -> None:
         self._rig = rig
         self._gate = gate
         self._facts = facts
