@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -12,12 +13,13 @@ from typing import get_args
 
 from plexa_ros.cli import log_lines
 from plexa_ros.cli.journal_path import running_journal
-from plexa_ros.cli.output import DONE
+from plexa_ros.cli.output import DONE, OUTPUT_LOST, discard_output
 from plexa_ros.cli.remote import add_options
 from plexa_ros.core.intents import Source, Status, Verdict
 from plexa_ros.core.spending import NOTHING_SPENT
 from plexa_ros.journal.files import reading
 from plexa_ros.journal.history import UNDER_WAY, UNFINISHED, Happened, History
+from plexa_ros.system.storage import is_disk_fault
 
 _OUTCOMES = [
     outcome
@@ -82,8 +84,21 @@ def count(text: str) -> int:
 
 
 def run(args: argparse.Namespace) -> int:
+    path = args.file or args.journal or running_journal(args)
+    try:
+        _list(path, args)
+    except OSError as error:
+        if not is_disk_fault(error):
+            raise
+        discard_output()
+        print(f"plexa log: its output is lost: {error.strerror}", file=sys.stderr)
+        return OUTPUT_LOST
+    return DONE
+
+
+def _list(path: Path, args: argparse.Namespace) -> None:
     selection, listed = _Selection(args), Counter[str]()
-    with reading(args.file or args.journal or running_journal(args)) as records:
+    with reading(path) as records:
         entries: Iterable[Happened] = selection.of(History().entries(records))
         for entry in deque(entries, args.last) if args.last else entries:
             if not (listed or args.json):
@@ -91,8 +106,7 @@ def run(args: argparse.Namespace) -> int:
             listed[entry.kind] += 1
             print(log_lines.as_json(entry) if args.json else log_lines.as_text(entry))
     total = log_lines.total_as_json if args.json else log_lines.total_as_text
-    print(total(listed, selection.spending, records.torn_lines))
-    return DONE
+    print(total(listed, selection.spending, records.torn_lines), flush=True)
 
 
 class _Selection:
@@ -132,7 +146,7 @@ class _Selection:
         if entry.kind == "notice":
             return entry.outcome.startswith(_MILESTONES)
         if entry.kind == "decision":
-            return bool(self._args.outcome) or entry.reason not in ("", "stale")
+            return bool(self._args.outcome) or entry.reason not in ("", "stale", "stopped")
         return entry.source != "camera" or bool(self._args.source or self._args.tool)
 
 

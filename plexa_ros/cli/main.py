@@ -2,12 +2,11 @@
 
 import argparse
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from plexa_ros.cli.output import BAD_INPUT, INTERRUPTED, NO_SPACE, PIPE_CLOSED
+from plexa_ros.cli.output import BAD_INPUT, INTERRUPTED, NO_SPACE, PIPE_CLOSED, discard_output
 from plexa_ros.core.errors import NoAnswerError, PlexaError
 from plexa_ros.core.text import did_you_mean
 from plexa_ros.system.executable import print_error
@@ -72,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+        discard_output()
         return PIPE_CLOSED
     except ImportError:
         from plexa_ros.system.dependencies import require_dependencies

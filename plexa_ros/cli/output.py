@@ -1,6 +1,8 @@
 """What the verbs print, and the codes that they exit with."""
 
 import json
+import os
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -29,6 +31,11 @@ def show(as_json: bool, data: Any, lines: Iterable[str]) -> None:
 def show_answer(as_json: bool, ok: bool, message: str) -> int:
     show(as_json, {"ok": ok, "message": message}, [message])
     return DONE if ok else REFUSED
+
+
+def discard_output() -> None:
+    """After stdout has failed, since Python flushes it once more at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def compact(value: Any) -> str:

@@ -63,7 +63,7 @@ class History:
     def _end_of_run(self) -> Iterator[Happened]:
         left, self._open, self._task = self._open, {}, ""
         for entry in sorted(left.values(), key=lambda entry: entry.kind == "task"):
-            entry.outcome, entry.message = UNFINISHED, f"when last heard of, it was {entry.outcome}"
+            entry.outcome, entry.message = UNFINISHED, f"{entry.outcome}, with no end on record"
             yield entry
 
     def _usage(self, record: Record) -> Happened:

@@ -155,3 +155,11 @@ def test_a_closed_pipe_ends_it_quietly(tmp_path):
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_a_full_disk_is_named():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*PLEXA, "log", RELEASED], stdout=full, stderr=subprocess.PIPE)
+
+    assert done.stderr == b"plexa log: its output is lost: No space left on device\n"
+    assert done.returncode == 5

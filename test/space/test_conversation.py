@@ -1,6 +1,7 @@
 """A conversation over plain ROS, and from Python."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -11,7 +12,7 @@ from plexa_ros.ros import names
 from plexa_ros.srv import AnswerQuestion
 from test.cli.command import plexa, plexa_json
 from test.space.test_python_space import Fan
-from test.support.model_server import call
+from test.support.model_server import HANG, call
 from test.support.space_files import asking
 from test.support.waiting import wait_until
 
@@ -96,6 +97,20 @@ def test_a_program_answers_confirms_and_previews(room, fan, model):
     outcome = room.do("Cool it.", on_question=str.upper, confirm=lambda plan: True)
     assert (outcome.succeeded, outcome.summary, fan.speeds) == (True, "All done.", [0.5])
     assert outcome.steps[0].value == "HOW FAST?"
+
+
+def test_a_programs_tasks_queue_and_replace(room, model):
+    model.say(HANG, DONE, DONE)
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(room.do, "Think.")
+        wait_until(lambda: model.prompts)
+        waiting = pool.submit(room.do, "Later.", queue=True)
+        wait_until(lambda: plexa_json("status")["queue"])
+        urgent = room.do("Now.")
+
+        assert urgent.succeeded and urgent.replaced.endswith('"Think."')
+        assert first.result().summary.endswith('"Now."')
+        assert waiting.result().succeeded and "Later." in model.prompts[2]
 
 
 def test_a_programs_mistake_cancels_its_task_and_leaves_the_space_running(room, model):

@@ -108,6 +108,8 @@ def test_a_plan_is_reviewed_in_full_and_its_steps_stand_below_it(shop, start_ple
                     r".*dispatched +· cart.hold\(\).*\n.*to come +· cart.push\(magnitude=0.3\)"
                 )
             )
+            start_plexa("do", f"Then {HOSTILE}", "--queue")
+            await operator.sees("Queued tasks (1)", r"s Then [blink red]x[/]")
             await operator.press("s")
             await operator.sees(re.compile(r"not run +· cart.push\(magnitude=0.3\)"))
 
