@@ -22,6 +22,8 @@ def test_a_robot_in_a_zone_records_its_place_drives_out_and_is_replayed(
 
     assert "(inside pond" in plexa("places", "add", "puddle").stdout
     assert path.read_text().replace("  puddle: {x: 0.0, y: 0.0, yaw: 0.0}\n", "", 1) == text
+    said = space.reload().message
+    assert "+ places.puddle" in said and "base will know places.puddle only after a restart" in said
     assert "exists already" in plexa("places", "add", "puddle", code=2).stderr
     assert plexa_json("places")["places"]["puddle"]["frame"] == "odom"
 
