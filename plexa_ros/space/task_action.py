@@ -54,9 +54,7 @@ class RunGoalServer:
     async def _execute(self, handle: Any) -> Any:
         ended = Future(executor=self._executor)
         self._open_goals += 1
-        # A future set from another thread may not wake the executor (ros2/rclpy#1467).
-        on_news = partial(self._executor.create_task, self._deliver, handle, ended)
-        self._loop.post(partial(self._start, handle, on_news))
+        self._loop.post(partial(self._start, handle, partial(self._deliver, handle, ended)))
         ending = await ended
         if handle.is_cancel_requested:
             handle.canceled()
@@ -72,11 +70,16 @@ class RunGoalServer:
         return CancelResponse.ACCEPT
 
     def _deliver(self, handle: Any, ended: Future, news: TaskNews) -> None:
+        """On the Space's thread."""
         if isinstance(news, TaskEnded):
-            ended.set_result(news)
-            self._executor.wake()  # it resumes a waiting coroutine only at its next wake-up
+            # A future set from another thread may not wake the executor (ros2/rclpy#1467).
+            self._executor.create_task(self._end, ended, news)
         elif not isinstance(news, TaskStarted) or news.replaced or news.waited_s is not None:
             handle.publish_feedback(self._feedback(news))
+
+    def _end(self, ended: Future, news: TaskEnded) -> None:
+        ended.set_result(news)
+        self._executor.wake()  # it resumes a waiting coroutine only at its next wake-up
 
     def _start(self, handle: Any, on_news: Callable[[TaskNews], object]) -> None:
         goal = handle.request
