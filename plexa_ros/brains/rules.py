@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any
 
 from plexa_ros.brains.base import Brain
@@ -28,12 +27,12 @@ class RulesBrain(Brain):
         self.usage.calls += 1
         scope = Scope.of(situation)
         pending = {(event.body, event.type) for event in situation.events}
-        decision, passed_over = None, ""
+        chosen, passed_over = None, ""
         answers: frozenset[tuple[str, str]] = frozenset()
         defers: dict[tuple[str, str], str] = {}
         for number, rule in enumerate(self.rules, 1):
             events = rule.when.events & pending if rule.when else frozenset()
-            if decision and not events:
+            if chosen and not events:
                 continue
             if rule.when is not None and rule.when.evaluate(scope) is not True:
                 continue
@@ -42,14 +41,16 @@ class RulesBrain(Brain):
                 passed_over = passed_over or f"rule {number} matches, but {obstacle}"
                 if _must_wait(rule, situation):
                     defers = dict.fromkeys(events, body) | defers
-            elif decision:
+            elif chosen:
                 defers |= dict.fromkeys(events, "")
             else:
                 rationale = rule.rationale or (rule.when.text if rule.when else f"rule {number}")
-                decision = Decision(rule.action, body, tool, deepcopy(rule.parameters), rationale)
+                chosen = rule.action, body, tool, deepcopy(rule.parameters), rationale
                 answers = events
-        decision = decision or Decision("wait", rationale=passed_over or "no rule matches")
-        return replace(decision, reaction=Reaction(answers, defers)) if pending else decision
+        reaction = Reaction(answers, defers) if pending else None
+        if chosen:
+            return Decision(*chosen, reaction)
+        return Decision("wait", rationale=passed_over or "no rule matches", reaction=reaction)
 
     async def answer(self, question: Question) -> Answer:
         return Answer(self.decide(question.situation))
