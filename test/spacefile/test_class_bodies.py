@@ -51,3 +51,12 @@ def test_a_crash_of_the_bodies_process_is_named_and_the_space_goes_on(start_spac
 
     space.process.wait_for_output("the bodies' process died (exit code 7)")
     assert "Did not confirm: fan" in space.estop().message
+
+
+def test_no_body_is_built_before_the_keeper_says_that_the_space_has_opened(spawn, tmp_path):
+    (tmp_path / "my_fan.py").write_text("import os; os._exit(7)")
+    (file := tmp_path / "robot.yaml").write_text(IDLE + "bodies: {fan: {class: 'my_fan:Fan'}}")
+    options = ("--ros-args", "-p", f"config:={file}")
+    process = spawn(sys.executable, "-m", "plexa_ros.bodies.process.supervised", *options)
+
+    assert (process.wait(60), process.output) == (0, "")
