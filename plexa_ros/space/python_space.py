@@ -1,18 +1,14 @@
 """A Space made in Python."""
 
-import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from rclpy.context import Context
+from typing import TYPE_CHECKING, Any
 
 from plexa_ros.bodies.body import Body, internals_of
-from plexa_ros.bodies.host import BodyHost
-from plexa_ros.bodies.process.twins import claimed_bodies
 from plexa_ros.brains.base import Brain
 from plexa_ros.core.deciding.manner import Manner, Mode
 from plexa_ros.core.deciding.notebook import Note, NotesSettings, checked_note
@@ -21,18 +17,17 @@ from plexa_ros.core.errors import (
     NoAnswerError,
     PlexaError,
     StorageError,
-    UnconfirmedStopError,
 )
 from plexa_ros.core.intents import Intent
 from plexa_ros.core.settings import Link, Settings, checked
 from plexa_ros.journal.settings import JournalSettings
-from plexa_ros.ros.context import ros_context
-from plexa_ros.ros.discovery import kept_to_localhost
 from plexa_ros.ros.names import checked_namespace
 from plexa_ros.space.components import SpaceComponents
 from plexa_ros.space.node import SpaceNode, space_ros_node
 from plexa_ros.space.note_file import NoteFile
+from plexa_ros.space.python_bodies import PythonBodies
 from plexa_ros.space.python_tasks import PythonTask, TaskOutcome
+from plexa_ros.space.space_thread import PATIENCE_S, SpaceThread
 from plexa_ros.space.task_desk import TaskOrder
 from plexa_ros.space.user_callbacks import ApprovalHooks, Hook, Listeners, SafetyFunction, TimedRule
 from plexa_ros.spacefile.routines import with_routines
@@ -41,8 +36,6 @@ from plexa_ros.system.signals import never_suspended, on_termination
 if TYPE_CHECKING:
     from plexa_ros.memory.memory import Memory
 
-_Value = TypeVar("_Value")
-_PATIENCE_S = 5
 _END_WITHIN_S = 20
 
 
@@ -69,24 +62,19 @@ class Space:
             self._settings = with_routines(self._settings, routines)
         if not isinstance(localhost_only, bool):
             raise ConfigError("localhost_only must be True or False")
-        self._localhost_only = localhost_only
         self._memory = memory
         self._journal = None if journal is None else checked(JournalSettings, {"path": journal})
         self._notes_at = None if notes is None else checked(NotesSettings, {"path": notes}).path
         self._notes: NoteFile | None = None
         self._namespace = None if namespace is None else checked_namespace(namespace)
         self._brain: Brain | None = None
-        self._bodies: list[Body] = []
-        self._unhosted: list[Body] = []
-        self._hosts: list[BodyHost] = []
+        self._resources = ExitStack()
+        self._bodies = PythonBodies(self._namespace, localhost_only, self._resources)
         self._rules: dict[str, TimedRule] = {}
         self._hooks: list[Hook] = []
         self._hook_timeout_s = float("inf")
         self._listeners = Listeners()
-        self._context: Context | None = None
-        self._node: SpaceNode | None = None
-        self._resources = ExitStack()
-        self._ended: Future[None] = Future()
+        self._thread: SpaceThread | None = None
 
     def __enter__(self) -> "Space":
         self.start()
@@ -96,14 +84,9 @@ class Space:
         self.stop()
 
     def add_body(self, body: Body) -> None:
-        if not isinstance(body, Body):
-            raise ConfigError(f"{body!r} is not a Body: pass an instance of a subclass of Body")
-        if any(body.name == other.name for other in self._bodies):
-            raise ConfigError(f"this Space already has a body named {body.name}")
-        self._bodies.append(body)
-        self._unhosted.append(body)
-        if self._node:
-            self._host_bodies()
+        self._bodies.add(body)
+        if self._thread:
+            self._bodies.host(self._settings.tick_hz)
 
     def set_brain(self, brain: Brain) -> None:
         self._require_unstarted("set_brain")
@@ -113,8 +96,8 @@ class Space:
 
     def set_goal(self, goal: str) -> None:
         self._settings = self._settings.changed(goal=goal)
-        if self._node:
-            self._inside(lambda node: node.reactor.set_goal(self._settings.goal))
+        if self._thread:
+            self._thread.inside(lambda node: node.reactor.set_goal(self._settings.goal))
 
     def add_safety_rule(self, rule: SafetyFunction, name: str = "") -> None:
         """`rule(intent, state)` returns True to allow. Anything else blocks; a string says why."""
@@ -149,12 +132,12 @@ class Space:
 
     def ready(self, timeout_s: float = 30) -> None:
         """Waits until every added body is available. Before `start`, it starts only the bodies."""
-        self._host_bodies()
+        self._bodies.host(self._settings.tick_hz)
         deadline = time.monotonic() + timeout_s
         while missing := [body.name for body in self._bodies if not self._is_ready(body)]:
-            if self._ended.done():
-                self._ended.result()
-            if self._ended.done() or time.monotonic() > deadline:
+            if has_ended := self._thread is not None and self._thread.ended.done():
+                self._started().ended.result()
+            if has_ended or time.monotonic() > deadline:
                 late = ", ".join(missing)
                 raise PlexaError(f"these bodies were not available within {timeout_s:g} s: {late}")
             time.sleep(0.02)
@@ -166,36 +149,37 @@ class Space:
             raise ConfigError("a Space needs a brain: call set_brain first")
         try:
             components = self._open_components(self._brain)
-            context = self._host_bodies()
+            context = self._bodies.host(self._settings.tick_hz)
             ros_node = self._resources.enter_context(space_ros_node(context, self._namespace))
-            self._node = SpaceNode(ros_node, components)
+            node = SpaceNode(ros_node, components)
         except BaseException:
             self._resources.close()
             raise
-        threading.Thread(target=self._serve, args=[self._node], name="space", daemon=True).start()
+        self._thread = SpaceThread(node)
+        self._thread.start(partial(self._serve, node))
 
     def run(self) -> None:
         """Runs until `stop` or Ctrl-C, and stops the bodies."""
-        if self._node is None:
+        if self._thread is None:
             self.start()
-        assert self._node
-        with on_termination(self._node.end), never_suspended():
-            while not wait([self._ended], 0.2).done:  # a wait with no end would hold up signals
+        thread = self._started()
+        with on_termination(thread.node.end), never_suspended():
+            while not wait([thread.ended], 0.2).done:  # a wait with no end would hold up signals
                 pass
-        self._ended.result()
+        thread.ended.result()
 
     def stop(self) -> None:
         """Stops the bodies and ends the Space, from any thread.
 
         Like `run`, it raises a PlexaError if a body does not confirm the stop.
         """
-        if self._node is None:
+        if self._thread is None:
             self._resources.close()
-            self._require_stopped_bodies()
+            self._bodies.require_stopped()
             return
-        self._node.end()
-        if wait([self._ended], _END_WITHIN_S).done:
-            self._ended.result()
+        self._thread.node.end()
+        if wait([self._thread.ended], _END_WITHIN_S).done:
+            self._thread.ended.result()
 
     def estop(self) -> str:
         """The emergency stop, as plexa/estop. It lasts until `resume`, even across a restart.
@@ -203,11 +187,11 @@ class Space:
         Gives the Space's report. Raises PlexaError if a body does not confirm the stop, or if the
         stop cannot be stored. The gate is closed in either case.
         """
-        return self._request(SpaceNode.estop)
+        return self._started().request(SpaceNode.estop)
 
     def resume(self) -> str:
         """Ends an emergency stop, as plexa/resume. Raises PlexaError if the Space refuses."""
-        return self._request(SpaceNode.resume)
+        return self._started().request(SpaceNode.resume)
 
     def do(
         self,
@@ -237,7 +221,7 @@ class Space:
             "success_when": until,
         }
         order = checked(TaskOrder, given | {"manner": Manner(mode, on_question is not None, queue)})
-        return PythonTask(self._started_node(), self._ended).run(order, on_question, confirm)
+        return PythonTask(self._started()).run(order, on_question, confirm)
 
     def get_notes(self) -> list[Note]:
         """Oldest first."""
@@ -252,7 +236,8 @@ class Space:
 
     def get_stats(self) -> dict[str, Any]:
         """The counters, as plexa/get_stats gives them. They stay readable after `stop`."""
-        return self._inside(SpaceNode.stats) | {"listeners": {"dropped": self._listeners.dropped}}
+        stats = self._started().inside(SpaceNode.stats)
+        return stats | {"listeners": {"dropped": self._listeners.dropped}}
 
     def _open_components(self, brain: Brain) -> SpaceComponents:
         self._listeners.start()
@@ -275,99 +260,44 @@ class Space:
             self._notes = components.notes
         return components
 
-    def _host_bodies(self) -> Context:
-        if self._context is None:
-            self._resources.enter_context(kept_to_localhost(self._localhost_only))
-            self._context = self._resources.enter_context(ros_context())
-        if bodies := self._unhosted:
-            self._unhosted, rate = [], self._settings.tick_hz
-            host = BodyHost(self._context, bodies, namespace=self._namespace, tick_hz=rate)
-            place = self._context.get_domain_id(), host.node.get_namespace()
-            try:
-                names = [body.name for body in bodies]
-                self._resources.enter_context(claimed_bodies(*place, names, patience_s=0))
-            except ConfigError:
-                host.close()
-                raise
-            self._hosts.append(self._resources.enter_context(host))
-        return self._context
-
     def _serve(self, node: SpaceNode) -> None:
-        try:
-            with self._resources:
-                node.run()
-            self._require_stopped_bodies()
-        except BaseException as error:
-            self._ended.set_exception(error)
-        else:
-            self._ended.set_result(None)
-
-    def _require_stopped_bodies(self) -> None:
-        if unconfirmed := [name for host in self._hosts for name in host.unconfirmed]:
-            raise UnconfirmedStopError(unconfirmed)
+        with self._resources:
+            node.run()
+        self._bodies.require_stopped()
 
     def _is_ready(self, body: Body) -> bool:
-        if self._node is None:
+        if self._thread is None:
             return internals_of(body).problem is None
-        return self._node.is_available(body.name)
+        return self._thread.node.is_available(body.name)
 
     def _relink(self, from_body: str, to_body: str, *new: Link) -> None:
         pair = (from_body, to_body)
         kept = [link for link in self._settings.links if (link.from_body, link.to_body) != pair]
         self._settings = self._settings.changed(links=[*kept, *new])
-        if self._node:
-            self._node.heartbeat.links = self._settings.links
+        if self._thread:
+            self._thread.node.heartbeat.links = self._settings.links
 
     def _note_file(self) -> NoteFile:
-        self._started_node()
+        self._started()
         if self._notes is None:
             raise ConfigError('notes are off: write Space(notes="notes.json")')
         return self._notes
 
     def _edit_notes(self, add: str = "", remove: Collection[int] = ()) -> None:
         file = self._note_file()
-        if self._started_node().is_ending:
+        if self._started().node.is_ending:
             raise NoAnswerError("the Space has ended")
-        self._inside(lambda _: file.notebook.edit("operator", add, remove))
-        if not wait([saved := file.save()], _PATIENCE_S).done:
-            raise StorageError(f"the notes were not saved within {_PATIENCE_S} s")
+        self._started().inside(lambda _: file.notebook.edit("operator", add, remove))
+        if not wait([saved := file.save()], PATIENCE_S).done:
+            raise StorageError(f"the notes were not saved within {PATIENCE_S} s")
         if trouble := saved.result():
             raise StorageError(trouble)
 
-    def _inside(self, function: Callable[[SpaceNode], _Value]) -> _Value:
-        """One thread owns the Space's state, so the work is done there."""
-        node = self._started_node()
-        answer: Future[_Value] = Future()
-
-        def work() -> None:
-            try:
-                answer.set_result(function(node))
-            except Exception as error:  # the caller's to handle, and no reason to end the Space
-                answer.set_exception(error)
-
-        if not node.is_ending:
-            node.loop.post(work)
-        either: list[Future[Any]] = [answer, self._ended]
-        wait(either, _PATIENCE_S, return_when="FIRST_COMPLETED")
-        return answer.result() if answer.done() else function(node)
-
-    def _request(self, send: Callable[[SpaceNode], Future[tuple[bool, str]]]) -> str:
-        answer = send(self._started_node())
-        either: list[Future[Any]] = [answer, self._ended]
-        wait(either, _PATIENCE_S, return_when="FIRST_COMPLETED")
-        if not answer.done():
-            cause = "has ended" if self._ended.done() else f"gave no answer in {_PATIENCE_S} s"
-            raise NoAnswerError(f"the Space {cause}")
-        success, message = answer.result()
-        if not success:
-            raise PlexaError(message)
-        return message
-
-    def _started_node(self) -> SpaceNode:
-        if self._node is None:
+    def _started(self) -> SpaceThread:
+        if self._thread is None:
             raise PlexaError("the Space has not started: call start() or run() first")
-        return self._node
+        return self._thread
 
     def _require_unstarted(self, method: str) -> None:
-        if self._node is not None:
+        if self._thread is not None:
             raise ConfigError(f"{method} must be called before the Space starts")

@@ -3,7 +3,6 @@
 import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from plexa_ros.core.deciding.dialogue import OpenQuestion, checked_reply
 from plexa_ros.core.effects import TaskEnded, TaskNews, TaskStarted, TaskStep
 from plexa_ros.core.errors import DataError, NoAnswerError
 from plexa_ros.core.intents import Intent, Result, Ruling
-from plexa_ros.space.node import SpaceNode
+from plexa_ros.space.space_thread import SpaceThread
 from plexa_ros.space.task_desk import TaskOrder
 
 _LOOK_S = 0.2  # a wait with no end would hold up signals
@@ -34,9 +33,9 @@ class _PlanToConfirm:
 
 
 class PythonTask:
-    def __init__(self, node: SpaceNode, space_ended: Future[None]) -> None:
-        self._node = node
-        self._space_ended = space_ended
+    def __init__(self, space: SpaceThread) -> None:
+        self._node = space.node
+        self._space_ended = space.ended
         self._id = uuid.uuid4().hex
         self._news: SimpleQueue[TaskNews | OpenQuestion | _PlanToConfirm] = SimpleQueue()
 
