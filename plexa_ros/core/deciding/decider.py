@@ -6,7 +6,7 @@ from typing import cast
 
 from plexa_ros.core.deciding.dialogue import Dialogue
 from plexa_ros.core.deciding.enactor import Enactor, intent_for
-from plexa_ros.core.deciding.flight import Flight, call_ended_on
+from plexa_ros.core.deciding.flight import Flight
 from plexa_ros.core.deciding.idling import Idling
 from plexa_ros.core.deciding.inbox import Inbox
 from plexa_ros.core.deciding.reactions import Reactions
@@ -16,6 +16,7 @@ from plexa_ros.core.deciding.sight import Sight
 from plexa_ros.core.deciding.stillness import Stillness
 from plexa_ros.core.deciding.task import Task
 from plexa_ros.core.deciding.track_record import TrackRecord
+from plexa_ros.core.deciding.validity import Validity
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.effects import AbandonQuestion, Answered, AskBrain
 from plexa_ros.core.errors import BrainError, Rejection
@@ -26,13 +27,10 @@ from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
 from plexa_ros.core.plans.runner import PlanRunner
 from plexa_ros.core.prompt.aggregator import Aggregator
 from plexa_ros.core.prompt.index import is_look_up
-from plexa_ros.core.settings import Settings
 from plexa_ros.core.situation import Answer, Prompt, Question, RunningCall, Situation
 from plexa_ros.core.world import LiveState, World
 
-_MAX_VOIDS_IN_A_ROW = 2
 _MAX_QUICK_LOOK_UPS = 3
-_WARN_AFTER_MISFITS = 6
 _UNDER_WAY = ("dispatched", "awaiting_approval")
 _NO_GOAL = (
     "There is no goal and no task, so the model is asked only about HIGH and CRITICAL events. "
@@ -64,11 +62,11 @@ class Decider:
         self._instant_brain = instant_brain
         self._memory = memory
         self._flight: Flight | None = None
-        self._voids_in_a_row = self._look_ups_in_a_row = self._misfits_in_a_row = 0
+        self._validity = Validity(world, plans, effects)
+        self._look_ups_in_a_row = 0
         self._idle_prompt: tuple[object, ...] | None = None  # the brain chose to do nothing on this
         self._waited_on: tuple[object, ...] | None = None  # the same for the brain or memory
         self._idling = Idling()
-        self._was_too_slow = False  # the last reply
         self._finish: tuple[Source, Decision] | None = None  # a plan has done the task
         self.sight = Sight(world, dispatcher, effects)
         self.schedule = Schedule(settings)
@@ -105,7 +103,7 @@ class Decider:
     def start_afresh(self, instant_brain: Callable[[Situation], Decision] | None) -> None:
         """After a reload, which may have mended what was refused. No question is in flight."""
         self._instant_brain, self._enactor.has_model = instant_brain, instant_brain is None
-        self.trouble, self._was_too_slow = "", False
+        self.trouble, self._validity.was_too_slow = "", False
         self.track_record.forget_refusals()
         self.schedule.at_once()
 
@@ -184,11 +182,7 @@ class Decider:
 
     def critical_event(self, kind: Kind, now: float) -> None:
         self.schedule.alarm(kind, now)
-        flight = self._flight
-        is_news = flight is not None and kind not in flight.critical_kinds
-        if is_news and self._voids_in_a_row < _MAX_VOIDS_IN_A_ROW:
-            self._voids_in_a_row += 1
-            why = f"the CRITICAL event {'.'.join(kind)} came while the brain decided"
+        if self._flight and (why := self._validity.after_alarm(self._flight, kind)):
             self.void(Rejection("stale", why))
 
     def void(self, why: Rejection) -> None:
@@ -216,7 +210,8 @@ class Decider:
         flight = self._flight
         if flight is None or flight.question_id != question_id:
             return
-        self._flight, self._voids_in_a_row = None, 0
+        self._flight = None
+        self._validity.answer_came()
         counts = self._effects.counts["decisions"]
         if isinstance(answer, BrainError):
             counts["errors"] += 1
@@ -243,7 +238,6 @@ class Decider:
             self._effects.reject(intent, Rejection("stale", why))
             self.schedule.at_once()
             return
-        self._misfits_in_a_row = 0
 
         if is_look_up(intent):
             self._look_up(intent)
@@ -300,22 +294,9 @@ class Decider:
         self._dispatcher.void_approvals(why, body, only_automatic=True)
         if len(self._dispatcher.approvals) < waiting:
             self.schedule.at_once()
-        if flight := self._flight:
-            flight.ended_on.add(body)
-            # Bounded, or a stream of an operator's calls would become a stream of requests.
-            if flight.can_command_nothing() and self._misfits_in_a_row < _MAX_VOIDS_IN_A_ROW:
-                self._count_misfit(call_ended_on(body), now)
-                self.void(Rejection("stale", call_ended_on(body)))
-                self.schedule.at_once()
-
-    def _count_misfit(self, why: str, now: float) -> None:
-        self._misfits_in_a_row += 1
-        if self._misfits_in_a_row >= _WARN_AFTER_MISFITS:
-            text = (
-                f"{self._misfits_in_a_row} replies in a row were void, the last because {why}. "
-                "The brain cannot command a body while something else keeps doing so."
-            )
-            self._effects.fault("replies_void", "", text, now)
+        if self._flight and (cause := self._validity.after_call_on(self._flight, body, now)):
+            self.void(Rejection("stale", cause))
+            self.schedule.at_once()
 
     def _ask(self, situation: Situation, lookup: Lookup | None, now: float) -> None:
         prompt = self.aggregator.build(situation)
@@ -327,10 +308,9 @@ class Decider:
             self._effects.fault("over_budget", "", prompt.warning, now)
         # The prompt has fetched the state that it shows, and the rest may stay as it was.
         snapshot = replace(situation, state=self._world.last_known(now))
-        kinds, settings = self._inbox.critical_kinds, self._world.settings
-        is_pressed = kinds or situation.running or self._was_too_slow
-        at_rest_s = 0 if is_pressed else settings.max_decision_age_at_rest_s
-        question = Question(snapshot, prompt, max(settings.max_decision_age_s, at_rest_s))
+        kinds = self._inbox.critical_kinds
+        max_age_s = self._validity.longest_wait_s(is_pressed=bool(kinds or situation.running))
+        question = Question(snapshot, prompt, max_age_s)
         stillness = Stillness(cast(LiveState, situation.state).fetched, now)
         question_id = self._effects.new_question_id()
         self._flight = Flight(
@@ -368,25 +348,10 @@ class Decider:
         self._conclude(intent, decision, situation, lookup, now)
 
     def _staleness(self, flight: Flight, decision: Decision, now: float) -> str:
-        age, settings = now - flight.asked_at, self._world.settings
-        self._was_too_slow = False
-        if age > settings.max_decision_age_s:
-            limit, unrest = (
-                max(settings.max_decision_age_s, settings.max_decision_age_at_rest_s),
-                "",
-            )
-            if age <= limit and (unrest := flight.unrest(decision, self.situation(now))):
-                limit = settings.max_decision_age_s
-            if age > limit:
-                self._was_too_slow = True
-                why = _too_slow(age, limit, unrest, settings)
-                self.report_error(why, now)
-                return why
-        flight.note_silent_endings(self._running(now))
-        commanded = self._plans.bodies_commanded_by(decision)
-        if why := flight.misfit(decision, commanded, self._world.bodies, self.task):
-            self._count_misfit(why, now)
-        return why
+        if why := self._validity.lateness(flight, decision, self.situation, now):
+            self.report_error(why, now)
+            return why
+        return self._validity.misfit(flight, decision, self._running(now), self.task, now)
 
     def _conclude(
         self,
@@ -417,16 +382,3 @@ class Decider:
 
 def _content(prompt: Prompt) -> tuple[object, ...]:
     return prompt.system, prompt.user, *prompt.pictures
-
-
-def _too_slow(age: float, limit: float, unrest: str, settings: Settings) -> str:
-    name = (
-        "max_decision_age_s"
-        if limit == settings.max_decision_age_s
-        else "max_decision_age_at_rest_s"
-    )
-    return (
-        f"the reply took {age:.1f} s and {name} is {limit:g}"
-        f"{unrest and ', and meanwhile '}{unrest}: use a faster model or "
-        "a smaller token_budget, or raise that limit"
-    )
