@@ -31,6 +31,15 @@ class BrainWorker:
         """Returns a function that cancels the call, which hangs up on the server."""
         return self._start(self._brain.answer, question, on_done)
 
+    def after_cancelling(self, callback: Callable[[], object]) -> None:
+        """Calls it on the worker's thread, once a call that was just cancelled has ended."""
+
+        async def call() -> None:
+            await asyncio.sleep(0)  # where there is a fallback, the cancel passes one more task
+            callback()
+
+        asyncio.run_coroutine_threadsafe(call(), self._loop)
+
     def close(self) -> None:
         if not self._closed:
             self._closed = True

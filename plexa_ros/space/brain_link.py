@@ -10,13 +10,13 @@ from plexa_ros.core.effects import AskBrain, Spent
 from plexa_ros.core.errors import BrainError
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.core.situation import Answer, Question, Situation
+from plexa_ros.core.spending import Spending
 from plexa_ros.core.world import KnownBody
 from plexa_ros.ros.loop import Loop
 from plexa_ros.system.threads import in_daemon_thread
 
 _SETTLED_AFTER_S = 1.5  # without a change in the bodies
 _AWAIT_BODIES_S = 30  # for those that the file lists
-_HUNG_UP_AFTER_S = 0.1  # by then the worker has charged for an abandoned question
 
 
 class BrainLink:
@@ -27,7 +27,7 @@ class BrainLink:
         self._worker = BrainWorker(brain)
         self._cancel: Callable[[], object] = lambda: None
         self._reported = brain.spending()
-        self._question_id = self._task_id = ""  # of the open question
+        self._question_id = self._task_id = ""  # of the last question
         self._started_at = time.monotonic()
         self._is_retired = False
         self._warm_up(Situation())
@@ -37,20 +37,24 @@ class BrainLink:
         def on_done(answer: Answer | BrainError) -> None:
             self._loop.post(partial(self._answered, effect.question_id, answer))
 
-        self._report_spending()
         self._question_id, self._task_id = effect.question_id, self._reactor.view.task_id
         self._cancel = self._worker.ask(effect.question, on_done)
 
     def abandon(self) -> None:
+        task_id, self._question_id = self._task_id, ""
+
+        def charge_its_task() -> None:
+            self._loop.post(partial(self._report_spending, task_id, total=self.brain.spending()))
+
         self._cancel()
-        self._loop.after(_HUNG_UP_AFTER_S, partial(self._abandoned, self._question_id))
+        self._worker.after_cancelling(charge_its_task)
 
     def close(self) -> None:
         self._worker.close()
 
     def retire(self) -> None:
         """For a Space that goes on with another brain, and so must not wait."""
-        self._report_spending()  # the next brain takes over the counters
+        self._report_spending(self._task_id)  # the next brain takes over the counters
         self._is_retired = True
         in_daemon_thread(self.close, "retired brain")
 
@@ -73,8 +77,7 @@ class BrainLink:
         self._worker.warm_up(question, lambda answer: post(partial(self._warmed_up, answer)))
 
     def _warmed_up(self, answer: Answer | BrainError) -> None:
-        if not self._question_id:
-            self._report_spending()
+        self._report_spending("")
         if isinstance(answer, BrainError) and not self._is_retired:
             self._reactor.brain_had_trouble(str(answer), time.monotonic())
 
@@ -84,19 +87,14 @@ class BrainLink:
             error = self.brain.stats()["last_error"]
             reactor.brain_had_trouble(f"the fallback is used, because of this error: {error}", now)
         if question_id == self._question_id:
-            self._report_spending(question_id if isinstance(answer, Answer) else "")
-            self._question_id = self._task_id = ""
+            self._report_spending(self._task_id, question_id if isinstance(answer, Answer) else "")
         reactor.brain_answered(question_id, answer, now)
 
-    def _abandoned(self, question_id: str) -> None:
-        if question_id == self._question_id:
-            self._report_spending()
-            self._question_id = self._task_id = ""
-
-    def _report_spending(self, answered_id: str = "") -> None:
+    def _report_spending(
+        self, task_id: str, answered_id: str = "", total: Spending | None = None
+    ) -> None:
         """From the brain's own counters, so that retries and lost replies count too."""
-        before, self._reported = self._reported, self.brain.spending()
-        if self._reported != before and not self._is_retired:
-            self._reactor.brain_spent(
-                Spent(self._reported.minus(before), answered_id, self._task_id)
-            )
+        total = total or self.brain.spending()
+        if total > self._reported and not self._is_retired:
+            self._reactor.brain_spent(Spent(total.minus(self._reported), answered_id, task_id))
+            self._reported = total

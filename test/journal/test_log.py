@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from plexa_ros.cli.main import main
-from test.cli.command import PLEXA, plexa
+from test.cli.command import PATIENT, PLEXA, plexa
 from test.support.model_server import FINISH, HANG, call, chat
 from test.support.paths import ROOT
 from test.support.waiting import wait_until
@@ -61,25 +61,26 @@ def outcomes(entries):
 
 def test_a_task_is_listed_with_its_calls_and_what_it_cost(start_space, cart, model, tmp_path, log):
     counted = {"prompt_eval_count": 1000, "eval_count": 10}
-    model.say(chat(call("cart.hold"), **counted), chat(FINISH, **counted), HANG)
+    model.say(HANG, chat(call("cart.hold"), **counted), chat(FINISH, **counted))
     brain = {"provider": "ollama", "model": "scripted", "base_url": model.url}
     brain["prices"] = {"input": 1, "output": 100}
     space = start_space(f"brain: {json.dumps(brain)}\njournal: {{path: j.jsonl}}", bodies=["cart"])
-    plexa("do", "Hold it.")
-    plexa("do", "Think.", "--timeout", "0.5", code=1)
-    wait_until(lambda: '"Think.": not done within 0.5 s' in plexa("log", "--tasks").stdout)
+    with subprocess.Popen([*PLEXA, "do", "Think.", *PATIENT]):
+        wait_until(lambda: model.prompts)
+        plexa("do", "Hold it.")
+    wait_until(lambda: "2 tasks and 0 calls" in plexa("log", "--tasks").stdout)
     used = space.stats()["brain"]
     space.process.end()
 
-    _, hold, done, failed, total = log(tmp_path / "j.jsonl", "--json")
+    _, replaced, hold, done, total = log(tmp_path / "j.jsonl", "--json")
 
     assert (hold["tool"], hold["outcome"], hold["task"]) == ("hold", "succeeded", done["id"])
     assert (hold["input_tokens"], hold["output_tokens"], hold["cost"]) == (1000, 10, 0.002)
     assert (done["goal"], done["outcome"], done["steps"]) == ("Hold it.", "succeeded", 1)
     assert (done["input_tokens"], done["cost"]) == (2000, 0.004)
-    assert failed["outcome"] == "failed" and failed["seconds"] >= 0.5
+    assert replaced["outcome"] == "cancelled" and replaced["seconds"] > 0
     assert total["cost"] == pytest.approx(used["cost"]) and total["cost"] > 0.004  # the hung one
-    assert log(tmp_path / "j.jsonl", "--json", "--task", failed["id"])[-1]["cost"] > 0
+    assert log(tmp_path / "j.jsonl", "--json", "--task", replaced["id"])[-1]["cost"] > 0
 
 
 def test_a_journal_of_the_release_is_listed_with_no_ros_or_pydantic():
