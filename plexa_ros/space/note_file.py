@@ -4,14 +4,20 @@ import json
 import os
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from plexa_ros.core.deciding.notebook import MAX_NOTE_CHARS, MAX_NOTES, Notebook, Notes
+from plexa_ros.core.deciding.notebook import (
+    MAX_NOTE_CHARS,
+    MAX_NOTES,
+    Notebook,
+    Notes,
+    checked_note,
+)
 from plexa_ros.core.errors import StorageError
 from plexa_ros.system.claims import claim
 from plexa_ros.system.storage import OWNER_ONLY, is_disk_fault, make_private, set_aside
@@ -101,6 +107,7 @@ class NoteFile:
                 f"in {self._path}, give each note an id of its own, and keep the ids and next_id "
                 f"between 0 and {_MAX_ID}"
             )
+        entries = tuple(replace(n, text=checked_note(n.text)) for n in entries if n.text.strip())
         return Notes(entries, max([notes.next_id, *(n + 1 for n in ids)]))
 
     def _serve(self) -> None:

@@ -73,7 +73,7 @@ def _grey_and_opaque(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
                     grey = np.rint(np.asarray(image, np.float32) / 257).astype(np.uint8)
                     return grey, np.ones(grey.shape, bool)
                 pixels = np.asarray(image.convert("RGBA").convert("LA"))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except Exception as error:  # on a damaged file, Pillow raises errors of any kind
         cause = getattr(error, "strerror", None) or error
         raise ConfigError(printable(f"the image {path} cannot be read: {cause}", 1000)) from None
     return pixels[..., 0], pixels[..., 1] == 255

@@ -26,8 +26,10 @@ from plexa_ros.space.note_file import NoteFile
 from plexa_ros.spacefile import load_space_file
 from plexa_ros.spacefile.yaml_document import Document
 from test.core.plans.kitchen import kitchen
-from test.fuzzing.mutants import damaged, mutants
+from test.fuzzing.mutants import SCALE, damaged, mutants
 from test.spacefile.test_masks import MAP
+
+pytestmark = pytest.mark.timeout(120 * SCALE)
 
 HERE = Path(__file__).parent
 SITE = Document(HERE / "site.yaml").data
@@ -136,6 +138,8 @@ def test_a_mask(fuzz, tmp_path, kind):
 
     spoilt = map(as_yaml, mutants(keys, 60)) if kind == "yaml" else damaged(image.getvalue(), 60)
     fuzz(check, spoilt)
+    if kind == "tiff":  # the place of its pixels is given as a fraction
+        assert not check(image.getvalue().replace(b"\x11\x01\x04", b"\x11\x01\x0a"))
 
 
 def test_a_file_of_cases(fuzz, tmp_path, capsys):
@@ -177,5 +181,7 @@ def test_a_file_of_notes(fuzz, tmp_path):
         assert all(len(note.text.encode().decode()) <= MAX_NOTE_CHARS for note in notes.entries)
         return not file.troubles_at_start
 
-    spoilt = [json.dumps(each).encode() for each in mutants(good, 150)]
+    found = [[entries[0] | odd] for odd in ({"text": "\ud800"}, {"id": -1})] + [entries * 2]
+    known = [good | {"entries": each} for each in found]
+    spoilt = [json.dumps(each).encode() for each in (*known, *mutants(good, 150))]
     fuzz(check, [*spoilt, *damaged(json.dumps(good).encode(), 50)])
