@@ -38,6 +38,9 @@ SERVICE_QOS = QoSProfile(depth=1000)
 class _NoExecutor(CallbackGroup):
     """Keeps an executor that spins the same node away from the loop's entities."""
 
+    def add_entity(self, entity: Any) -> None:
+        """rclpy would keep a weak reference for ever, and each look makes a subscription."""
+
     def can_execute(self, entity: Any) -> bool:
         return False
 
