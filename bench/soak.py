@@ -89,7 +89,6 @@ def soak(rig, seconds, far):
     with ThreadPoolExecutor() as pool:
         acting = pool.submit(operator.act_until, started + seconds)
         memory = raise_alarms_and_kill(rig.folder, watcher, victims, measured, seconds)
-        acting.result()
     ended = time.monotonic()
     share = (cpu_seconds(space) - cpu) / (ended - started)
     time.sleep(QUIET_END_S)
@@ -104,6 +103,7 @@ def soak(rig, seconds, far):
         report.reloads(operator),
     ]
     report.memory(memory)
+    acting.result()  # raises if the operator got no answer
     return any(faults)
 
 
