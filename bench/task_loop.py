@@ -15,7 +15,7 @@ from contextlib import ExitStack
 import rclpy
 from rclpy.action import ActionClient
 
-from bench.support.instant_model import free_port, serve_json
+from bench.support.instant_model import free_port, serve_text
 from bench.support.rig import new_rig
 from bench.support.rounds import contestant, interleaved, play_when_asked, report
 from plexa_ros import Body, tool
@@ -24,7 +24,8 @@ from plexa_ros.bodies.host import run_bodies
 from plexa_ros.ros import names
 from test.support.waiting import wait_until
 
-STEPS, TASKS = 10, 8
+STEPS, TASKS = 10, 6
+OURS, AS_IN_RAI, LEAN = "Space", "LangGraph as in RAI", "lean LangGraph"
 TASK = "Push the cart ten times, with the numbers 0 to 9."
 SPACE = {
     "journal": {"path": "journal.jsonl"},
@@ -71,11 +72,13 @@ def model(port):
             message["content"] = json.dumps(push if step < STEPS else {"tool": "finish"})
         elif step < STEPS:
             push = {"name": "push", "arguments": json.dumps({"number": step})}
-            call = {"id": f"call_{step}", "type": "function", "function": push}
+            call = {"index": 0, "id": f"call_{step}", "type": "function", "function": push}
             message |= {"content": None, "tool_calls": [call]}
-        return {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+        key = "delta" if asked_for.get("stream") else "message"  # a stream has only one chunk
+        reply = json.dumps({"choices": [{"index": 0, key: message, "finish_reason": "stop"}]})
+        return f"data: {reply}\n\ndata: [DONE]\n\n" if key == "delta" else reply
 
-    serve_json(port, respond)
+    serve_text(port, respond)
 
 
 def timed_tasks(address, do_task):
@@ -108,10 +111,10 @@ def our_client(address):
     timed_tasks(address, do_task)
 
 
-def langgraph_client(address, url):
+def langgraph_client(address, url, is_lean):
     from bench.support.tool_loop import tool_loop
 
-    run = tool_loop(url)
+    run = tool_loop(url, is_lean)
 
     def do_task():
         statuses = run(TASK)
@@ -120,13 +123,13 @@ def langgraph_client(address, url):
     timed_tasks(address, do_task)
 
 
-def set_up(rig, is_ours, kind):
+def set_up(rig, name, kind):
     port = free_port()
     url = f"http://127.0.0.1:{port}/v1"
     rig.role(model, port)
     rig.role(cart, kind.__name__)
-    if not is_ours:
-        return contestant(rig, langgraph_client, url)
+    if name != OURS:
+        return contestant(rig, langgraph_client, url, name == LEAN)
     space = rig.space(
         SPACE | {"brain": {"provider": "openai", "model": "instant", "base_url": url}}
     )
@@ -142,17 +145,18 @@ def set_up(rig, is_ours, kind):
 
 
 def main(wanted):
-    kinds = {"Body": Cart, "Body that ticks at 60 Hz": TickingCart}
-    for label in wanted or kinds:
-        ours, theirs = f"Space, {label}", f"LangGraph, {label}"
+    for kind in (Cart, TickingCart):
+        if wanted and kind.__name__ not in wanted:
+            continue
         with ExitStack() as rigs:
-            contestants = {
-                name: set_up(rigs.enter_context(new_rig()), name == ours, kinds[label])
-                for name in (theirs, ours)
-            }
-            rounds = interleaved(contestants)
-        report(theirs, rounds)
-        report(ours, rounds, theirs)
+            all_three = (AS_IN_RAI, LEAN, OURS)
+            rounds = interleaved(
+                {n: set_up(rigs.enter_context(new_rig()), n, kind) for n in all_three}
+            )
+        print(f"With a Body that {'ticks at 60 Hz' if kind is TickingCart else 'has no tick'}:")
+        for baseline in AS_IN_RAI, LEAN:
+            report(baseline, rounds)
+            report(OURS, rounds, baseline)
 
 
 if __name__ == "__main__":

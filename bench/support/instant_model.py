@@ -13,15 +13,15 @@ def free_port():
 def serve(port, answer):
     """In Ollama's protocol. `answer` gives the model's text for a request's bytes."""
     ended = {"done": True, "done_reason": "stop"}
-    serve_json(port, lambda request: {"message": {"content": answer(request)}, **ended})
+    serve_text(port, lambda request: json.dumps({"message": {"content": answer(request)}, **ended}))
 
 
-def serve_json(port, respond):
+def serve_text(port, respond):
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def do_POST(self):
-            reply = json.dumps(respond(self.rfile.read(int(self.headers["Content-Length"]))))
+            reply = respond(self.rfile.read(int(self.headers["Content-Length"])))
             head = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
             self.wfile.write(f"{head}Content-Length: {len(reply)}\r\n\r\n{reply}".encode())
 

@@ -1,8 +1,8 @@
 """A LangGraph agent of the shape that RAI's ReAct agent has, whose tool calls a ROS service.
 
 As there, the graph goes between a model's node and a tools' node, it is run with `stream`, and a
-tool makes a blocking call on a client that an executor's thread serves. Three things favour it:
-the executor is single-threaded, the model's reply is not streamed, and nothing is logged or traced.
+tool makes a blocking call on a client that an executor serves. Nothing is logged or traced.
+RAI streams the model's reply and has a multi-threaded executor. The lean loop saves both costs.
 """
 
 import json
@@ -15,6 +15,7 @@ from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, StateGraph
 from langgraph.prebuilt import tools_condition
+from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
 from typing_extensions import TypedDict
 
 from plexa_ros.srv import CallTool
@@ -24,12 +25,13 @@ class Transcript(TypedDict):
     messages: list
 
 
-def tool_loop(url):
+def tool_loop(url, is_lean):
     """Gives a function that does a task, and returns what each of its calls answered."""
     rclpy.init()
     node = rclpy.create_node("agent")
     client = node.create_client(CallTool, "plexa/bodies/cart/call_tool")
-    threading.Thread(target=rclpy.spin, args=[node], daemon=True).start()
+    executor = SingleThreadedExecutor() if is_lean else MultiThreadedExecutor()
+    threading.Thread(target=rclpy.spin, args=[node, executor], daemon=True).start()
 
     @tool
     def push(number: int) -> str:
@@ -38,7 +40,8 @@ def tool_loop(url):
         request = CallTool.Request(tool="push", parameters_json=json.dumps({"number": number}))
         return client.call(request).status
 
-    model = ChatOpenAI(model="instant", base_url=url, api_key="none").bind_tools([push])
+    model = ChatOpenAI(model="instant", base_url=url, api_key="none", streaming=not is_lean)
+    model = model.bind_tools([push])
 
     def ask(state, config):
         state["messages"].append(model.invoke(state["messages"], config))
