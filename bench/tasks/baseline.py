@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 from plexa_ros import OpenAIBrain, PlexaError
 from plexa_ros.bodies.body import internals_of
@@ -18,6 +19,9 @@ INSTRUCTIONS = (
     "If the task is impossible, reply with the one word FAILED."
 )
 REMINDER = "Make the next function call yourself. If none is left to make, reply DONE or FAILED."
+# Without this, a small model that has finished goes on to tasks of its own.
+LATE_REMINDER = "The task is only this: {order}\nIf that is complete, reply DONE. If not: "
+MAX_FUTILE_REPEATS = 3  # of one call that changes nothing; the Space ends such a loop too
 CLAIMS = {
     "failed": r"FAILED|(?i:task is impossible|cannot be (done|completed))",
     "done": r"DONE|(?i:^\W*done\b|task (is|was|has been) (now |successfully )?(complete|done))",
@@ -115,7 +119,7 @@ async def _converse(episode, model, targets):
     look["function"] = {"name": "get_state", "arguments": "{}"}
     say("assistant", "", tool_calls=[look])
     say("tool", _compact({"state": episode.state()}), tool_call_id=look["id"])
-    steps, was_reminded = 0, False
+    steps, was_reminded, repeats = 0, False, Counter()
     while not episode.is_spent:
         before = model.stats()
         message = await model.next_message()
@@ -126,7 +130,7 @@ async def _converse(episode, model, targets):
             claim = next((each for each, sign in CLAIMS.items() if re.search(sign, text)), "none")
             if claim != "none" or was_reminded:
                 return claim, text
-            say("user", REMINDER)
+            say("user", LATE_REMINDER.format(order=episode.order) * bool(steps) + REMINDER)
         was_reminded = not calls
         for call in calls:  # in order, and whatever became of the one before
             if (steps := steps + 1) > episode.budget.steps:
@@ -135,6 +139,11 @@ async def _converse(episode, model, targets):
             if call is calls[-1]:  # a state that is already out of date would only cost it time
                 content["state"] = episode.state()
             say("tool", _compact(content), tool_call_id=call.get("id", ""))
+        if calls:
+            situation = _compact([[call["function"] for call in calls], episode.state()])
+            repeats[situation] += 1
+            if repeats[situation] > MAX_FUTILE_REPEATS:
+                return "none", "It repeats itself."
     return "none", "The budget is spent."
 
 
