@@ -14,6 +14,9 @@ def refusal_text(
     fact = _hardest(call, facts, state, search)
     remedies = search.remedies(call, fact, state)
     reason = f"it {unmet_text(call, fact, state)}."
+    if remedies.forbidden:
+        step, why = remedies.forbidden[0]
+        return f"{reason} And {call_text(step)} is forbidden ({why.detail}), so find another way."
     helpers = [*remedies.calls, *remedies.choices]
     if len(helpers) == 1 and remedies.calls and (unmet := helpers[0].false_facts(state)):
         own = _hardest(helpers[0], unmet, state, search)

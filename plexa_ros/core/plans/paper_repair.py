@@ -5,7 +5,6 @@ They move a robot in a way that nobody wrote. So where there is a choice, there 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -34,6 +33,7 @@ class Remedies:
 
     calls: list[PaperCall] = field(default_factory=list)
     choices: list[PaperCall] = field(default_factory=list)  # tools that can do so in several ways
+    forbidden: list[tuple[CallStep, Rejection]] = field(default_factory=list)  # by a safety rule
 
 
 class RepairSearch:
@@ -70,7 +70,15 @@ class RepairSearch:
             if not _touching(blank.writes(state), places):
                 continue
             sure, looks, effects = [], [], []
-            for helper in self._calls(blank, parameter_sets(blank, tool, call, places, state)):
+            for parameters in parameter_sets(blank, tool, call, places, state):
+                step = replace(blank.step, parameters=parameters)
+                try:
+                    helper = self._admit(step)
+                except Rejection as why:
+                    after = PaperCall(step, blank.model, parameters).played(state)
+                    if why.reason == "safety_blocked" and call.value(fact.node, after) is True:
+                        remedies.forbidden.append((step, why))
+                    continue
                 after = helper.played(state)
                 answer = _answer_after(call, fact, state, after)
                 if answer is UNKNOWN and _is_new_look(helper, places, state):
@@ -96,11 +104,6 @@ class RepairSearch:
         if any(not each.false_facts(state) or self.find(each, state, room) for each in helpers):
             return []
         return [each for each in helpers if not _hides_a_choice(Repair((each,), state), state)]
-
-    def _calls(self, blank: PaperCall, choices: Iterable[dict[str, Any]]) -> Iterator[PaperCall]:
-        for parameters in choices:
-            with suppress(Rejection):
-                yield self._admit(replace(blank.step, parameters=parameters))
 
     def _repairs(
         self, call: PaperCall, state: PaperState, room: int, served: tuple[PaperCall, ...]

@@ -10,10 +10,9 @@ from plexa_ros.core.jsontext import dump
 from plexa_ros.core.plans.paper_call import Fact, PaperCall
 from plexa_ros.core.plans.paper_state import PaperState, Place
 from plexa_ros.core.plans.steps import CallStep
-from plexa_ros.core.text import did_you_mean, printable
+from plexa_ros.core.text import printable
 
 _MOST_VALUES = 3
-_MOST_NAMES_COMPARED = 50
 _NAME = re.compile(r"\bargs\.(\w+)|\bstate\.(\w+)")
 
 
@@ -54,14 +53,8 @@ def values_text(places: Iterable[Place], state: PaperState) -> str:
 def _account(place: Place, state: PaperState) -> str:
     value, holder = state.get(place), state.get(place[:-1])
     if len(place) > 2 and value is None:
-        names = (
-            [each for each in holder if isinstance(each, str)]
-            if isinstance(holder, dict | list)
-            else []
-        )
-        hint = did_you_mean(str(place[-1]), names[:_MOST_NAMES_COMPARED]).removeprefix("; ")
-        absence = f"{place_text(place[:-1])} has no {_value_text(place[-1])}"
-        return f"{absence} ({printable(hint, 80)})" if hint else absence
+        # No similar name is offered: a model takes it, and fetches the wrong thing.
+        return f"{place_text(place[:-1])} has no {_value_text(place[-1])}"
     if isinstance(holder, list) and isinstance(place[-1], str):
         return f"{place_text(place[:-1])} has {_value_text(place[-1])}"
     return f"{place_text(place)} is {_value_text(value)}"

@@ -136,6 +136,14 @@ def test_a_repair_uses_no_call_that_is(scene):
     assert 'bot.at is "hall"' in refusal(scene, "pick apple").detail
 
 
+def test_the_brain_is_told_of_the_rule_that_forbids_a_repair():
+    rule = {"name": "wet", "tool": "bot.go", "require": "args.place != 'table'"}
+
+    detail = refusal(kitchen(settings={"safety": [rule]}), "pick apple").detail
+
+    assert 'And bot.go(place="table") is forbidden (wet: ' in detail
+
+
 def test_what_a_person_wrote_is_never_edited():
     assert "step 1" in refusal(kitchen(), "pick apple", may_repair=False).detail
     assert (
@@ -293,7 +301,7 @@ def test_a_repair_looks_only_where_the_robot_is_and_only_once():
         "go cupboard, +open cupboard, +detect cupboard, pick cup"
     )
     assert refusal(scene, "go table, pick aple").detail.endswith(
-        "has no \"aple\" (did you mean 'apple'?). A step with bot.detect before it can change that."
+        'has no "aple". A step with bot.detect before it can change that.'
     )
 
 
