@@ -6,6 +6,7 @@ from typing import cast
 
 from plexa_ros.core.deciding.dialogue import Dialogue
 from plexa_ros.core.deciding.enactor import Enactor, intent_for
+from plexa_ros.core.deciding.finishing import AdvanceFinish
 from plexa_ros.core.deciding.flight import Flight
 from plexa_ros.core.deciding.idling import Idling
 from plexa_ros.core.deciding.inbox import Inbox
@@ -67,7 +68,7 @@ class Decider:
         self._idle_prompt: tuple[object, ...] | None = None  # the brain chose to do nothing on this
         self._waited_on: tuple[object, ...] | None = None  # the same for the brain or memory
         self._idling = Idling()
-        self._finish: tuple[Source, Decision] | None = None  # a plan has done the task
+        self._finish: AdvanceFinish | None = None  # a plan has done the task
         self.sight = Sight(world, dispatcher, effects)
         self.schedule = Schedule(settings)
         self._reactions = Reactions(
@@ -110,7 +111,7 @@ class Decider:
     def waits_for_cameras(self, now: float) -> bool:
         """The `always` cameras look only if a model is about to be asked."""
         has_question = self._inbox.has_urgent or (
-            self._dispatcher.goal.strip() and not self._finish
+            self._dispatcher.goal.strip() and not (self._finish and self._finish.stands(now))
         )
         if self._instant_brain or not has_question or self._can_only_wait():
             return False
@@ -137,8 +138,9 @@ class Decider:
         if not (self._instant_brain or self._dispatcher.goal.strip() or self._inbox.has_urgent):
             self._skip_for_want_of_a_goal()  # memory too, which speaks for the model
             return
-        if self._finish and not self._inbox.has_urgent:
-            self._decide_at_once(*self._finish, replace(self.situation(now), events=()), None, now)
+        if (finish := self._finish) and finish.stands(now) and not self._inbox.has_urgent:
+            situation = replace(self.situation(now), events=())
+            self._decide_at_once(finish.source, finish.decision, situation, None, now)
             return
         self._finish = None
         if self._can_only_wait():
@@ -160,11 +162,12 @@ class Decider:
         intent = outcome.intent
         self.track_record.absorb(outcome, now)
         self._reactions.absorb(outcome, now)
-        self._enactor.absorb(outcome)
+        finish = self._enactor.finish
+        is_done = finish is not None and finish.is_due_after(outcome)
         self.schedule.release(intent.id)
         if isinstance(outcome, Result):
             self._idling.end()
-            self._finish = self._enactor.finish_after(outcome)
+            self._finish = finish if is_done else None
             if intent.target_body:
                 self._call_ended(intent.target_body, now)
         elif intent.plan_id:

@@ -1,6 +1,7 @@
 """Takes a decision that is not void to where it belongs: the gate, the plan runner or the user."""
 
 from plexa_ros.core.deciding.dialogue import Dialogue, is_for_the_user
+from plexa_ros.core.deciding.finishing import AdvanceFinish
 from plexa_ros.core.deciding.reactions import Reactions
 from plexa_ros.core.deciding.schedule import Kind
 from plexa_ros.core.deciding.task import Task
@@ -8,7 +9,7 @@ from plexa_ros.core.deciding.track_record import TrackRecord
 from plexa_ros.core.effect_queue import EffectQueue
 from plexa_ros.core.errors import Rejection
 from plexa_ros.core.gate.dispatcher import BY_THE_BRAIN, Dispatcher
-from plexa_ros.core.intents import Decision, Intent, Result, Ruling, Source
+from plexa_ros.core.intents import Decision, Intent, Ruling, Source
 from plexa_ros.core.plans.runner import PlanRunner, ReadyPlan, plan_intent
 from plexa_ros.core.plans.steps import CallStep, Plan, calls_in
 from plexa_ros.core.world import World
@@ -34,8 +35,7 @@ class Enactor:
         self._track_record = track_record
         self._effects = effects
         self.has_model = has_model
-        self._finishing_plan: ReadyPlan | None = None
-        self._proposed: dict[str, Intent] = {}  # its open steps, as they were at first
+        self.finish: AdvanceFinish | None = None  # of the plan that was started last
 
     def enact(
         self,
@@ -80,24 +80,6 @@ class Enactor:
             self._effects.rule(
                 Ruling(intent, "finished" if decision.action == "finish" else "gave_up")
             )
-
-    def absorb(self, outcome: Ruling | Result) -> None:
-        """An answer that was written beforehand cannot report a finding, or an approver's edit."""
-        ready, step = self._finishing_plan, outcome.intent
-        if ready is None or not step.is_inside(ready.intent.id):
-            return
-        proposed = self._proposed.setdefault(step.id, step)
-        if isinstance(outcome, Result):
-            del self._proposed[step.id]
-            if proposed != step or outcome.value not in (None, "", [], {}):
-                self._finishing_plan = None
-
-    def finish_after(self, result: Result) -> tuple[Source, Decision] | None:
-        """What its author has decided in advance, if this is a plan that has done its task."""
-        ready = self._finishing_plan
-        if ready and ready.intent.id == result.intent.id and result.status == "succeeded":
-            return ready.intent.source, Decision("finish", rationale=ready.plan.answer)
-        return None
 
     def _check(self, intent: Intent, decision: Decision, task: Task | None, now: float) -> None:
         if decision.action == "finish" and task:
@@ -148,8 +130,8 @@ class Enactor:
     def _start(self, ready: ReadyPlan, now: float, *, is_of_task: bool) -> Ruling:
         ruling = self._plans.start(ready, now)
         if ruling.verdict == "dispatched":
-            self._finishing_plan = ready if is_of_task and ready.plan.finishes else None
-            self._proposed.clear()
+            is_final = is_of_task and ready.plan.finishes
+            self.finish = AdvanceFinish(ready, self._world, now) if is_final else None
         return ruling
 
 

@@ -96,9 +96,11 @@ MUTATIONS = {
         "no starving by calls": (" and self._misfits_in_a_row < _MAX_VOIDS_IN_A_ROW", ""),
     },
     "deciding/enactor.py": {
-        "plan: only success finishes": (' and result.status == "succeeded"', ""),
         "a request holds its body": ("if waiting and not", "if False and not"),
         "an alarm passes a request": (" and not self._reactions.answers_alarm(intent.id)", ""),
+    },
+    "deciding/finishing.py": {
+        "plan: only success finishes": (' and outcome.status == "succeeded"', ""),
     },
     "deciding/flight.py": {
         "at rest: the state": ("return self.stillness.change(present.state)", 'return ""'),

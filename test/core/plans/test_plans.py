@@ -1,5 +1,7 @@
 """A model's plans, on a fake clock."""
 
+import json
+
 import pytest
 
 from plexa_ros.core.deciding.manner import Manner
@@ -63,6 +65,41 @@ def test_an_answer_written_beforehand_cannot_report_what_a_step_returned(value, 
 
     assert bool(rig.all(TaskEnded)) != is_finding
     assert rig.all(AskBrain)[1].question.situation.is_task == is_finding
+
+
+def test_an_answer_written_beforehand_cannot_report_a_steps_message():
+    rig = PlanRig()
+    rig.plan(PICK, finishes=True)
+    rig.end("arm", message="It weighs 2 kg.")
+
+    assert not rig.all(TaskEnded)
+
+
+@pytest.mark.parametrize(
+    ("declared", "answer", "celsius", "stands"),
+    [
+        ({"changes": {"state.self.at": "'oven'"}}, "It is 20 degrees.", 20, True),
+        ({"changes": {"state.self.at": "'oven'"}}, "It is 20 degrees.", 80, False),
+        ({"changes": {"state.self.at": "unknown"}}, "It is 20 degrees.", 20, False),
+        ({}, "It is 20 degrees.", 20, False),
+        ({}, "", 80, True),
+    ],
+)
+def test_an_answer_written_beforehand_cannot_report_an_unforeseen_state(
+    declared, answer, celsius, stands
+):
+    rig = PlanRig(task=False)
+    rig.reactor.body_found("arm", KnownBody("1", "", json.dumps({"go": declared}), True), 0)
+    rig.sense(at="hall", celsius=20)
+    rig.reactor.start_task("task", "How hot is the oven?", (0, 0), "", 0)
+    rig.wait()
+    rig.reply(Decision("plan", plan=Plan((CallStep("arm", "go"),), True, answer)))
+    rig.wait(0.1)
+    rig.sense(after_call=rig.all(Dispatch)[-1].intent.id, at="oven", celsius=celsius)
+    rig.end("arm")
+
+    assert rig.plan_results()[0].status == "succeeded"
+    assert bool(rig.all(TaskEnded)) == stands
 
 
 @pytest.mark.parametrize("edit", [None, {"m": 1}])
