@@ -67,7 +67,7 @@ class Page:
         if not history:
             self.add_events(Priority.CRITICAL, self.room)
             return
-        data = max(self.size // 6, _LEAST_DATA_TOKENS)
+        data = max(self.size // 5, _LEAST_DATA_TOKENS)
         newest = self._happenings.line(history[-1], data)
         needed = newest.tokens + _NOTE_TOKENS
         self.add_events(Priority.CRITICAL, self.room - needed)

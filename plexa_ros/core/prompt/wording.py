@@ -50,12 +50,26 @@ _SINGLE_CALLS: tuple[_Example, ...] = (
         {"bell.ring": {}},
     ),
 )
-# Few, since a user waits while a cold server reads them.
+_GARDEN = 'State:\n- rover: at="shed", can="empty", plants={fern="porch", rose="lawn"}'
+# A whole task, an impossible one, a failure and an end. A cold server takes time to read them.
 _PLANS: tuple[_Example, ...] = (
     (
-        "Task: Bake the cake at 180, then ring.\nState:\n- oven: plugged=false",
+        f"Task: Water the fern, then ring.\n{_GARDEN}",
+        "Fill the can first. The fern is at the porch",
+        {
+            "rover.fill": {},
+            "rover.drive": {"to": "porch"},
+            "rover.water": {"plant": "fern"},
+            "bell.ring": {},
+            "finish": {},
+        },
+    ),
+    (f"Task: Water the oak.\n{_GARDEN}", "No oak anywhere", {"give_up": {}}),
+    (
+        'Task: Bake at 180.\nCalls so far:\n- oven.bake(celsius=180) failed "No power"\n'
+        "State:\n- oven: plugged=false",
         "Plug in first",
-        {"oven.plug": {}, "oven.bake": {"celsius": 180}, "bell.ring": {}, "finish": {}},
+        {"oven.plug": {}, "oven.bake": {"celsius": 180}, "finish": {}},
     ),
     (
         'Task: Read my mail.\nCalls so far:\n- box.read() succeeded "Hi"\nState:\n- box: unread=0',
@@ -72,7 +86,7 @@ class Wording:
 
     def rules(self) -> str:
         duty = (
-            "Plan every call that a task still needs, in order, then finish. "
+            "Plan every call that a task still needs, in order, and no others. Then finish. "
             "For a goal, choose only the next call. Urgent events come first."
             if self.plans
             else "Choose the one next call that serves the goal, urgent events first."
