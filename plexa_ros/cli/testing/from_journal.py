@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from plexa_ros.cli.survey.drafting.entries import flow
+from plexa_ros.cli.survey.inspection import Inspection
 from plexa_ros.cli.testing.case_file import MAX_EARLIER_CALLS, CaseFile, StandIn
 from plexa_ros.cli.testing.rig import GateRig
 from plexa_ros.cli.testing.suites import checked_rig
@@ -14,12 +15,13 @@ from plexa_ros.cli.testing.verdicts import fate_of
 from plexa_ros.core.describe import describe_call
 from plexa_ros.core.errors import ConfigError
 from plexa_ros.core.jsontext import load_object
+from plexa_ros.core.plans.routine_book import RoutineBook
 from plexa_ros.core.settings import checked
 from plexa_ros.core.text import printable
 from plexa_ros.core.world import KnownBody
 from plexa_ros.journal.files import reading
 from plexa_ros.journal.records import Record, RecordedScene, intent_of
-from plexa_ros.spacefile import load_space_file
+from plexa_ros.spacefile import SpaceFile, load_space_file
 from plexa_ros.spacefile.validation import checked_document
 from plexa_ros.spacefile.yaml_document import Document
 
@@ -31,7 +33,7 @@ def case_text(journal: Path, intent_id: str, config: Path) -> str:
     space = load_space_file(config)
     with reading(journal) as records:
         record, scene, sent = _moment(records, intent_id)
-        bodies = dict(_stand_ins(scene.bodies, GateRig(space, {})))
+        bodies = dict(_stand_ins(scene.bodies, space))
         rig = GateRig(space, {name: checked(StandIn, body) for name, body in bodies.items()})
         head, case = {"config": str(config), "bodies": bodies}, _case(record, scene, sent, rig)
         comment = printable(f"# In the journal: {_verdict(record)}")
@@ -68,11 +70,15 @@ def _verdict(record: Record) -> str:
     return ": ".join(filter(None, (record["verdict"], record["reason"], record["detail"])))
 
 
-def _stand_ins(bodies: Mapping[str, KnownBody], rig: GateRig) -> Iterator[tuple[str, Any]]:
+def _stand_ins(bodies: Mapping[str, KnownBody], space: SpaceFile) -> Iterator[tuple[str, Any]]:
+    """The tools that only the journal knows."""
+    inspection = Inspection(space, with_types=False)
+    inspection.inspect_bodies()
+    own, book = inspection.tools, RoutineBook(space.named_routines)
     for name, body in bodies.items():
         declared = load_object(body.tools_json, "tools_json")
-        tools = {key: declared[key] for key in body.tools if f"{name}.{key}" not in rig.tools}
-        if tools and name not in rig.declared_state and not rig.book.has_body(name):
+        tools = {key: declared[key] for key in body.tools if key not in own.get(name, ())}
+        if tools and name not in space.state_shapes and not book.has_body(name):
             yield name, {"tools": tools, "stoppable": body.stoppable}
 
 

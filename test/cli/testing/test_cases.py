@@ -219,5 +219,16 @@ def test_cases_from_a_journal_agree_with_the_space_that_wrote_it(start_space, ru
     assert "has no intent nobody-1" in capsys.readouterr().err
 
 
+def test_the_journal_adds_the_tools_that_a_class_does_not_show(run, capsys):
+    Path("shop.yaml").write_text("""\
+        brain: {provider: rules, rules: []}
+        safety: [{name: gentle, tool: cart.push, require: args.magnitude <= 0.8}]
+        bodies: {cart: {class: "plexa_ros.examples.light:Light"}}""")
+    journal = str(ROOT / "test/released/stored/shop.jsonl")
+
+    assert main(["test", "--journal", journal, "--intent", "f8955c-19", "-c", "shop.yaml"]) == 0
+    assert "1 passed, 0 failed; rules: all exercised" in run(capsys.readouterr().out)
+
+
 def _sent(ruling):
     return ruling if ruling.verdict == "dispatched" else None
