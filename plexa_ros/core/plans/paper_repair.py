@@ -74,10 +74,10 @@ class RepairSearch:
                 step = replace(blank.step, parameters=parameters)
                 try:
                     helper = self._admit(step)
-                except Rejection as why:
+                except Rejection as refusal:
                     after = PaperCall(step, blank.model, parameters).played(state)
-                    if why.reason == "safety_blocked" and call.value(fact.node, after) is True:
-                        remedies.forbidden.append((step, why))
+                    if refusal.reason == "safety_blocked" and call.value(fact.node, after) is True:
+                        remedies.forbidden.append((step, refusal))
                     continue
                 after = helper.played(state)
                 answer = _answer_after(call, fact, state, after)
