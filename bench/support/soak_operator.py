@@ -104,6 +104,11 @@ class Operator:
         reply = self._space.probe.call(Trigger, names.RELOAD)
         self._version += is_good
         self.reloads[is_good] += 1
-        verdict = self._space.submit("lamp.set", {"level": 0})
+        verdict = wait_until(self._break_the_rule, what="a verdict")
         if reply.success != is_good or f"version_{self._version}_rule" not in verdict.detail:
             self.wrong_reloads.append(f"version {self._version}: {reply.message}; {verdict.detail}")
+
+    def _break_the_rule(self):
+        """None if the Space was starved of CPU just then, and so refuses whatever was waiting."""
+        verdict = self._space.submit("lamp.set", {"level": 0})
+        return None if "send it again" in verdict.detail else verdict
