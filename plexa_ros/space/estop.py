@@ -21,7 +21,7 @@ from plexa_ros.space.roster import Roster
 from plexa_ros.srv import Release
 
 CONFIRM_WITHIN_S = 1.0
-_LOOK_AGAIN_S = 0.005
+_LOOK_FIRST_S, _LOOK_AGAIN_S = 0.005, 0.001
 _CROSSED_A_STOP = "a stop came at the same time, so the Space stays stopped; resume it again"
 
 SuccessAndMessage = tuple[bool, str]
@@ -163,7 +163,7 @@ class EmergencyStop:
             else:
                 self._loop.after(_LOOK_AGAIN_S, look)
 
-        self._loop.after(_LOOK_AGAIN_S, look)
+        self._loop.after(_LOOK_FIRST_S, look)
 
     def _warn(self, text: str) -> None:
         self._reactor.notify(Notice("warning", "stopped", text))
