@@ -9,7 +9,7 @@ places:
   dock: {x: 0, y: 0, yaw: 0}
   door: {x: 2, y: 0.5, yaw: 1.57}
 zones:
-  fence: {polygon: [[-10, -10], [10, -10], [10, 10], [-10, 10]]}
+  fence: {polygon: [[-8, -8], [8, -8], [8, 8], [-8, 8]]}
   keep_out: {polygon: [[4, 0], [6, 0], [6, 2], [4, 2]]}  # or {mask: keepout_mask.yaml}
 
 # These rules check the goal. Nav2 chooses the path, so give it a keep-out filter as well.

@@ -1,7 +1,6 @@
 # These cases test the rules of the Nav2 preset. Copy the file with the preset, and run
 # `plexa test` on it whenever you change a rule, a zone or a place.
-# `plexa test` names two rules that no case can exercise yet. `geofence` refuses nothing while the
-# fence is as wide as the limits of x and y, and `safe_place` nothing while every place is safe.
+# `plexa test` names `safe_place` as not exercised, since it refuses nothing while every place is safe.
 config: ../nav2.yaml
 
 cases:
@@ -28,8 +27,8 @@ cases:
     parameters: {x: 3.6, y: 1}
     expect: refused
     by: keep_out
-  - name: off the map
+  - name: beyond the fence
     tool: nav.go_to_pose
-    parameters: {x: 11, y: 0}
+    parameters: {x: 9, y: 0}
     expect: refused
-    by: parameters.x
+    by: geofence

@@ -150,7 +150,7 @@ def test_the_presets_pass_their_cases_with_no_ros_imported():
 
     assert report["ok"]
     unexercised = {path.name: [] for path in PRESETS.glob("*.yaml")}
-    assert report["unexercised"] == unexercised | {"nav2.yaml": ["geofence", "safe_place"]}
+    assert report["unexercised"] == unexercised | {"nav2.yaml": ["safe_place"]}
 
 
 def test_a_folder_stands_for_each_yaml_file_that_is_not_hidden(tmp_path, capsys):
