@@ -97,7 +97,7 @@ class Reloader:
                 (revision.notes if fault.awaits else revision.doubts).append(fault.text)
         if revision.doubts and not is_forced:
             doubts = "; ".join(revision.doubts[:_MAX_LINES])
-            raise ConfigError(f"{doubts}. If that is meant, run plexa reload --force")
+            raise ConfigError(f"{doubts} (plexa reload --force takes the file as it is)")
         return _Checked(revision, brain)
 
     def _finish(self, reading: Future[_Checked], reply: Reply) -> None:
