@@ -11,12 +11,10 @@ from plexa_ros.core.effects import Notice
 from plexa_ros.core.reactor import Reactor
 from plexa_ros.msg import SpaceStatus
 from plexa_ros.ros import names
-from plexa_ros.ros.discovery import isolation_hint
 from plexa_ros.ros.loop import Loop
 from plexa_ros.system.claims import claim
 
 _SAME_AGE_S = 0.3  # allows for transit, so that two Spaces never both think they are the elder
-_LISTEN_FIRST_S = 0.3
 _AWAIT_BEAT_S = 5.0  # from the start; a Space that is silent for longer is frozen
 # Deep enough that our own beat cannot evict another Space's.
 _LISTEN_QOS = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -42,11 +40,6 @@ class Rivals:
         self._claim_name = f"space in {node.context.get_domain_id()}{node.get_namespace()}"
         self._claim = claim(self._claim_name)
         loop.subscribe(node, SpaceStatus, names.STATUS, _LISTEN_QOS, self._heard)
-
-    @property
-    def listen_first_s(self) -> float:
-        """Before any body is sought. If only this machine is in sight, the claim tells enough."""
-        return 0 if self._claim and isolation_hint() else _LISTEN_FIRST_S
 
     def doubt(self) -> str:
         """Why no call may leave yet, or "". DDS can find a body before it delivers a beat."""

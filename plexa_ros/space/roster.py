@@ -22,6 +22,7 @@ from plexa_ros.srv import Stop
 
 MAX_BODIES = 1000
 FORGET_AFTER_S = 600
+_FIRST_LOOK_S = 0.3  # time to hear of another Space, or a twin, before any body is called
 _LOOK_S = 0.3
 _QUICKEST_LOOK_S = 0.01  # at the start, when the bodies are being discovered
 _LOOK_SLOWS_BY = 1.1
@@ -46,7 +47,7 @@ class Roster:
     def start(self, reactor: Reactor, rivals: Rivals) -> None:
         self._reactor = reactor
         self._rivals = rivals
-        self._loop.after(rivals.listen_first_s, partial(self._look, _QUICKEST_LOOK_S))
+        self._loop.after(_FIRST_LOOK_S, partial(self._look, _QUICKEST_LOOK_S))
         self._loop.every(_ROUND_S, self._tend)
 
     def newest_state(self, body: str) -> StateSample | None:
