@@ -63,6 +63,14 @@ def plan(*steps: Step, answer: str | None = None) -> Decision:
     return Decision("plan", plan=Plan(steps, answer is not None, answer or ""))
 
 
+def _next_of(replies: list[Decision]) -> Decision:
+    """If the teacher is asked again after a plan that finishes, it repeats that plan's answer."""
+    reply = replies.pop(0) if replies else Decision("give_up")
+    if reply.plan and reply.plan.finishes and not replies:
+        replies.append(finish(reply.plan.answer))
+    return reply
+
+
 def finish(answer: str) -> Decision:
     return Decision("finish", rationale=answer)
 
@@ -164,7 +172,7 @@ class Household:
     def _perform(self, effect: Any, done: Done, replies: list[Decision]) -> None:
         if isinstance(effect, AskBrain):
             done.questions += 1
-            reply = replies.pop(0) if replies else Decision("give_up")
+            reply = _next_of(replies)
             self.reactor.brain_answered(effect.question_id, Answer(reply), self.now)
         elif isinstance(effect, Dispatch):
             self._call(effect.intent, done.chore)
@@ -176,9 +184,7 @@ class Household:
                 done.memory_answer = intent.rationale
             elif intent.source == "memory" and intent.is_plan:
                 done.reused, done.reused_id = from_data(intent.parameters["steps"]), intent.id
-                first = replies.pop(0)
-                if first.plan and first.plan.finishes:
-                    replies.insert(0, finish(first.plan.answer))
+                _next_of(replies)
             elif intent.tool == "ask" and verdict == "dispatched":
                 self.reactor.user_answered(intent.id, "The first one.", self.now)
 

@@ -114,7 +114,9 @@ class Episode:
             if decision.plan and decision.plan.finishes:
                 attempt.answer = decision.plan.answer
         elif decision.action == "finish" and end:
-            attempt.answer, attempt.end = decision.rationale, end
+            # If it says again what it wrote with the plan, the state has told it nothing new.
+            if decision.rationale != attempt.answer or end.findings:
+                attempt.answer, attempt.end = decision.rationale, end
         elif decision.action != "wait" or attempt.worked:
             self._went_on = True
 
