@@ -5,9 +5,9 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from pydantic_core import from_json
 
@@ -73,24 +73,39 @@ class Reader:
         self.torn_lines = 0
 
     def __iter__(self) -> Iterator[Record]:
-        older = (_numbered(self._path, number) for number in itertools.count(1))
-        for path in reversed([self._path, *itertools.takewhile(Path.exists, older)]):
-            try:
-                yield from self._records(path)
-            except OSError as error:
-                raise StorageError(f"{path}: {error.strerror or error}") from None
+        with ExitStack() as stack:
+            for file in reversed(self._open_all(stack)):
+                with _blaming(file.name), file:
+                    yield from self._records(file)
 
-    def _records(self, path: Path) -> Iterator[Record]:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            first = file.readline(_START_CHARS)
-            _check_start(first)
-            for line in filter(str.strip, itertools.chain([first], file)):
-                hole, _, rest = line.rpartition("\0")  # a power cut leaves NUL bytes
-                self.torn_lines += bool(hole and rest.strip())
-                try:
-                    yield from_json(rest)
-                except ValueError:
-                    self.torn_lines += 1
+    def _open_all(self, stack: ExitStack) -> list[TextIO]:
+        """Newest first, so that a rotation moves no file past the search.
+
+        It leaves one name free at a time, and may show a file twice.
+        """
+        files: dict[int, TextIO] = {}  # by inode
+        number = missing_in_a_row = 0
+        while missing_in_a_row < 2:
+            path = _numbered(self._path, number)
+            number, missing_in_a_row = number + 1, missing_in_a_row + 1
+            with _blaming(path), suppress(FileNotFoundError):
+                file = stack.enter_context(path.open(encoding="utf-8-sig", errors="replace"))
+                files.setdefault(os.fstat(file.fileno()).st_ino, file)
+                missing_in_a_row = 0
+        if not files:
+            raise StorageError(f"{self._path}: No such file or directory")
+        return list(files.values())
+
+    def _records(self, file: TextIO) -> Iterator[Record]:
+        first = file.readline(_START_CHARS)
+        _check_start(first)
+        for line in filter(str.strip, itertools.chain([first], file)):
+            hole, _, rest = line.rpartition("\0")  # a power cut leaves NUL bytes
+            self.torn_lines += bool(hole and rest.strip())
+            try:
+                yield from_json(rest)
+            except ValueError:
+                self.torn_lines += 1
 
 
 @contextmanager
@@ -100,6 +115,14 @@ def reading(path: Path) -> Iterator[Reader]:
         yield Reader(path)
     except (LookupError, TypeError, AttributeError, OverflowError) as error:
         raise StorageError(f"{path} has a damaged record: {error!r}") from None
+
+
+@contextmanager
+def _blaming(path: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"{path}: {error.strerror or error}") from None
 
 
 def _check_start(text: str) -> None:

@@ -230,3 +230,24 @@ def test_two_spaces_cannot_share_a_journal(tmp_path):
     with pytest.raises(StorageError, match="another Space"):
         write(tmp_path / "j.jsonl")
     first.close()
+
+
+def test_a_rotation_during_a_read_loses_and_repeats_nothing(tmp_path):
+    write(path := tmp_path / "j.jsonl", *map(str, range(30)), max_mb=0.001, keep=9)
+    records = iter(Reader(path))
+    next(records)
+
+    write(path, *map(str, range(30, 60)), max_mb=0.001, keep=9)
+
+    assert (read := texts_of(records))[:30] == list(map(str, range(30)))
+    assert read == list(map(str, range(len(read))))
+
+
+@pytest.mark.parametrize("moved", [1, 2, 3])
+def test_a_journal_is_read_whole_in_the_middle_of_a_rotation(tmp_path, moved):
+    write(path := tmp_path / "j", *map(str, range(30)), max_mb=0.001, keep=2)
+    whole = texts_of(Reader(path))
+    for old, new in [("j.2", "j.3"), ("j.1", "j.2"), ("j", "j.1")][:moved]:
+        (tmp_path / old).rename(tmp_path / new)
+
+    assert texts_of(Reader(path)) == whole
