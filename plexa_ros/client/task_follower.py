@@ -21,7 +21,7 @@ from plexa_ros.system.waiting import holds_within
 _LOOK_S = 0.05
 _ASK_FOR_ERRORS_S = 2.0
 _LEASE_S = 5.0
-_RENEW_S = 0.5
+_RENEW_S = 0.2
 _NOT_CANCELLED = "the Space did not confirm that the task is cancelled"
 
 

@@ -264,10 +264,11 @@ class Reactor:
         success_when: str,
         now: float,
         manner: Manner | None = None,
+        is_caller_there: Callable[[float], bool] = lambda _: True,
     ) -> None:
         """`limits` are steps and seconds, 0 for the default. Raises if the task cannot start."""
-        goals = self._goals
-        request = TaskRequest(task_id, goal, limits, success_when, manner or Manner(), now)
+        goals, manner = self._goals, manner or Manner()
+        request = TaskRequest(task_id, goal, limits, success_when, manner, now, is_caller_there)
         task = goals.new_task(request, self.settings, now)
         is_busy = self._decider.task or self._dispatcher.approvals or self._plans.running(now)
         if is_busy and task.manner.mode == "preview":

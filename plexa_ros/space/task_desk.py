@@ -18,6 +18,7 @@ from plexa_ros.space.heartbeat import HeartbeatSender
 
 CANCELLED = "cancelled"
 _CHECK_LEASE_S = 0.25
+_JUST_HEARD_S = 0.7  # as the bodies' deadman
 
 
 class TaskOrder(Section):
@@ -35,7 +36,12 @@ class _TaskCaller:
     on_news: Callable[[TaskNews], object]
     lease_s: float
     heard_at: float
+    lease_began_at: float
     is_waiting: bool = False
+
+    def is_there(self, now: float) -> bool:
+        """A lease that still runs is not enough to set a robot off."""
+        return now - self.heard_at <= _JUST_HEARD_S if self.lease_s > 0 else True
 
 
 class TaskDesk:
@@ -53,13 +59,13 @@ class TaskDesk:
     def start(self, key: str, order: TaskOrder, on_news: Callable[[TaskNews], object]) -> None:
         """The last news is always a TaskEnded, also for a task that cannot start."""
         task_id, now = next(self._ids), time.monotonic()
-        self._callers[task_id] = _TaskCaller(key, on_news, order.lease_s, now)
+        caller = self._callers[task_id] = _TaskCaller(key, on_news, order.lease_s, now, now)
         try:
             if backlog := self._heartbeat.backlog:
                 raise DataError(backlog)
             limits = order.max_steps, order.timeout_s
             self._reactor.start_task(
-                task_id, order.goal, limits, order.success_when, now, order.manner
+                task_id, order.goal, limits, order.success_when, now, order.manner, caller.is_there
             )
         except PlexaError as error:
             self.tell(TaskEnded(task_id, False, str(error)))
@@ -71,8 +77,8 @@ class TaskDesk:
 
     def renew(self, key: str) -> None:
         for caller in self._callers.values():
-            if caller.key == key:
-                caller.heard_at = time.monotonic()
+            if caller.key == key and not self._heartbeat.backlog:  # or else it may be old
+                caller.heard_at = caller.lease_began_at = time.monotonic()
 
     def tell(self, news: TaskNews) -> None:
         caller = self._callers[news.task_id]
@@ -89,8 +95,8 @@ class TaskDesk:
             return
         now = time.monotonic()
         if self._heartbeat.backlog:  # the silence was the Space's own
-            caller.heard_at = now
-        if now - caller.heard_at <= caller.lease_s:
+            caller.lease_began_at = now
+        if now - caller.lease_began_at <= caller.lease_s:
             self._loop.after(_CHECK_LEASE_S, partial(self._watch_lease, task_id, caller))
         else:
             self._reactor.cancel_task(

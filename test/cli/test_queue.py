@@ -1,6 +1,9 @@
 """Several users give tasks to one Space."""
 
 import signal
+import time
+
+import pytest
 
 from test.cli.command import plexa, plexa_json
 from test.cli.test_conversation import chat as chat
@@ -81,3 +84,30 @@ def test_a_chat_queues_behind_its_own_task_and_ctrl_c_cancels_all(shop, chat, mo
     chat.sees("is number 1 in the queue")
     plexa("cancel", shop.world()["task"]["id"])
     chat.sees("not done: cancelled by the operator", "starts, after", "done: next.")
+
+
+@pytest.mark.parametrize("fault", ["killed caller", "frozen Space"])
+def test_a_task_whose_caller_has_just_gone_does_not_start(shop, start_plexa, monkeypatch, fault):
+    answer_by_goal(shop, monkeypatch)
+    start_plexa("do", "Rest.", "--timeout", "600" if fault == "killed caller" else "6")
+    running = wait_until(lambda: shop.world()["task"])["id"]
+    gone = start_plexa("do", f"Say {fault}.", "--queue")
+    queued(shop, 1)
+
+    if fault == "killed caller":
+        gone.kill()
+        gone.wait()
+        a_second_later = time.monotonic() + 1
+        wait_until(lambda: time.monotonic() > a_second_later)
+        plexa("cancel", running)
+    else:
+        times_out_at = time.monotonic() + 6
+        shop.process.send_signal(signal.SIGSTOP)
+        try:
+            gone.wait_for_output("the Space stopped answering")
+            wait_until(lambda: time.monotonic() > times_out_at)
+        finally:
+            shop.process.send_signal(signal.SIGCONT)
+
+    wait_until(lambda: not (shop.world()["queue"] or shop.world()["task"]))
+    assert f"Say {fault}." not in str(shop.model.prompts)

@@ -83,8 +83,7 @@ class Goals:
 
     def next_in_queue(self, settings: Settings, now: float) -> tuple[Task, float] | None:
         """The task whose turn has come, and how long it has waited."""
-        while self.queue and not self.is_taken:
-            request = self.queue.take_first()
+        while self.queue and not self.is_taken and (request := self.queue.take_first(now)):
             try:
                 return self.new_task(request, settings, now), now - request.made_at
             except PlexaError as error:  # the settings have changed meanwhile

@@ -1,6 +1,6 @@
 """Tasks that wait for their turn, in the order in which they came."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from plexa_ros.core.deciding.manner import Manner
@@ -21,6 +21,7 @@ class TaskRequest:
     success_when: str
     manner: Manner
     made_at: float
+    is_caller_there: Callable[[float], bool]  # at that time; if not, its turn waits
 
 
 class TaskQueue:
@@ -40,8 +41,9 @@ class TaskQueue:
         self._waiting[request.id] = request
         self._effects.add(TaskQueued(request.id, request.goal, len(self)))
 
-    def take_first(self) -> TaskRequest:
-        return self._waiting.pop(next(iter(self._waiting)))
+    def take_first(self, now: float) -> TaskRequest | None:
+        first = next(iter(self._waiting.values()))
+        return self._waiting.pop(first.id) if first.is_caller_there(now) else None
 
     def drop(self, task_id: str, why: str) -> bool:
         """False if that task does not wait here."""
