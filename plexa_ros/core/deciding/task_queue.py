@@ -42,8 +42,8 @@ class TaskQueue:
         self._effects.add(TaskQueued(request.id, request.goal, len(self)))
 
     def take_first(self, now: float) -> TaskRequest | None:
-        first = next(iter(self._waiting.values()))
-        return self._waiting.pop(first.id) if first.is_caller_there(now) else None
+        first = next(iter(self._waiting))
+        return self._waiting.pop(first) if self._waiting[first].is_caller_there(now) else None
 
     def drop(self, task_id: str, why: str) -> bool:
         """False if that task does not wait here."""
