@@ -1,5 +1,7 @@
 """Takes a decision that is not void to where it belongs: the gate, the plan runner or the user."""
 
+from functools import partial
+
 from plexa_ros.core.deciding.dialogue import Dialogue, is_for_the_user
 from plexa_ros.core.deciding.finishing import AdvanceFinish
 from plexa_ros.core.deciding.reactions import Reactions
@@ -111,13 +113,16 @@ class Enactor:
         return bool(tool and tool.model and tool.model.needs)
 
     def _offer(self, ready: ReadyPlan, task: Task | None, now: float) -> None:
+        finish = AdvanceFinish(ready, self._world, now) if task and ready.plan.finishes else None
         if task and task.manner.mode != "run":
             bodies = self._plans.bodies_commanded_by(Decision("plan", plan=ready.plan))
-            self._dialogue.hold(ready, bodies, task, self._start_after_a_yes, now)
+            self._dialogue.hold(ready, bodies, task, partial(self._start_after_a_yes, finish), now)
         else:
-            self._start(ready, now, is_of_task=task is not None)
+            self._start(finish, ready, now)
 
-    def _start_after_a_yes(self, ready: ReadyPlan, now: float) -> Ruling:
+    def _start_after_a_yes(
+        self, finish: AdvanceFinish | None, ready: ReadyPlan, now: float
+    ) -> Ruling:
         """The state has had time to change, and a repair would not be the plan that got the yes."""
         try:
             if ready.plan.steps:
@@ -125,13 +130,12 @@ class Enactor:
         except Rejection as why:
             detail = f"the state changed while this awaited a yes: {why.detail}"
             return self._effects.reject(ready.intent, Rejection("stale", detail))
-        return self._start(ready, now, is_of_task=True)
+        return self._start(finish, ready, now)
 
-    def _start(self, ready: ReadyPlan, now: float, *, is_of_task: bool) -> Ruling:
+    def _start(self, finish: AdvanceFinish | None, ready: ReadyPlan, now: float) -> Ruling:
         ruling = self._plans.start(ready, now)
         if ruling.verdict == "dispatched":
-            is_final = is_of_task and ready.plan.finishes
-            self.finish = AdvanceFinish(ready, self._world, now) if is_final else None
+            self.finish = finish
         return ruling
 
 

@@ -102,6 +102,55 @@ def test_an_answer_written_beforehand_cannot_report_an_unforeseen_state(
     assert bool(rig.all(TaskEnded)) == stands
 
 
+@pytest.mark.parametrize("door", ["state.self.ovens.big.door", "state.self.ovens[args.oven].door"])
+@pytest.mark.parametrize("celsius", [20, 80])
+def test_a_declared_change_hides_no_other_in_the_same_field(door, celsius):
+    rig = PlanRig(task=False)
+    tool = {"parameters": {"oven": {"type": "string"}}, "changes": {door: "'open'"}}
+    rig.reactor.body_found("arm", KnownBody("1", "", json.dumps({"open": tool}), True), 0)
+    rig.sense(ovens={"big": {"door": "shut", "celsius": 20}})
+    rig.reactor.start_task("task", "How hot is the oven?", (0, 0), "", 0)
+    rig.wait()
+    rig.plan(CallStep("arm", "open", {"oven": "big"}), finishes=True)
+    rig.wait(0.1)
+    after = {"big": {"door": "open", "celsius": celsius}}
+    rig.sense(after_call=rig.all(Dispatch)[-1].intent.id, ovens=after)
+    rig.end("arm")
+
+    assert rig.plan_results()[0].status == "succeeded"
+    assert bool(rig.all(TaskEnded)) == (celsius == 20)
+
+
+def test_an_answer_written_beforehand_cannot_report_an_urgent_event():
+    rig = PlanRig()
+    rig.plan(PICK, finishes=True)
+    rig.alarm("crane", "spill", Priority.HIGH)
+    rig.wait(3)
+    rig.reply(Decision("wait"))
+    rig.end("arm")
+
+    assert rig.plan_results()[0].status == "succeeded"
+    assert not rig.all(TaskEnded)
+
+
+@pytest.mark.parametrize("celsius", [20, 80])
+def test_an_answer_written_beforehand_cannot_report_what_changed_before_the_yes(celsius):
+    rig = PlanRig(task=False)
+    rig.sense(celsius=20)
+    rig.reactor.start_task("task", "How hot is it?", (0, 0), "", 0, Manner("confirm"))
+    rig.wait()
+    rig.plan(PICK, finishes=True)
+    rig.wait(0.1)
+    rig.sense(celsius=celsius)
+    rig.reactor.operator_answered(rig.last_ruling().intent.id, True, None, rig.now)
+    rig.wait(0.1)
+    rig.sense(after_call=rig.all(Dispatch)[-1].intent.id, celsius=celsius)
+    rig.end("arm")
+
+    assert rig.plan_results()[0].status == "succeeded"
+    assert bool(rig.all(TaskEnded)) == (celsius == 20)
+
+
 @pytest.mark.parametrize("edit", [None, {"m": 1}])
 def test_an_answer_written_beforehand_does_not_hold_for_an_edited_step(edit):
     rig = PlanRig(approval=[{"tool": "arm.*"}])
