@@ -97,16 +97,16 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _list(path: Path, args: argparse.Namespace) -> None:
-    selection, listed = _Selection(args), Counter[str]()
+    selection, history, listed = _Selection(args), History(), Counter[str]()
     with reading(path) as records:
-        entries: Iterable[Happened] = selection.of(History().entries(records))
+        entries: Iterable[Happened] = selection.of(history.entries(records))
         for entry in deque(entries, args.last) if args.last else entries:
             if not (listed or args.json):
                 print(log_lines.HEADING)
             listed[entry.kind] += 1
             print(log_lines.as_json(entry) if args.json else log_lines.as_text(entry))
     total = log_lines.total_as_json if args.json else log_lines.total_as_text
-    print(total(listed, selection.spending, records.torn_lines), flush=True)
+    print(total(listed, selection.spending, records.torn_lines, history.lost_records), flush=True)
 
 
 class _Selection:

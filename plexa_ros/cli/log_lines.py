@@ -39,7 +39,7 @@ def as_json(entry: Happened) -> str:
     return _strict_json({key: getattr(entry, key) for key in _KEYS} | spent)
 
 
-def total_as_text(listed: Counter[str], spent: Spending, torn_lines: int) -> str:
+def total_as_text(listed: Counter[str], spent: Spending, torn_lines: int, lost: int) -> str:
     sentences = [f"{_counted(listed['task'], 'task')} and {_counted(listed['call'], 'call')}."]
     if any(spent):
         cost = f", which cost {spent.cost:.5f}" if spent.cost else ""
@@ -47,13 +47,15 @@ def total_as_text(listed: Counter[str], spent: Spending, torn_lines: int) -> str
         sentences.append(f"In all, the brain used {tokens}{cost}.")
     if torn_lines:
         sentences.append(f"{_counted(torn_lines, 'line')} could not be read.")
+    if lost:
+        sentences.append(f"The Space could not write {_counted(lost, 'record')}.")
     return " ".join(sentences)
 
 
-def total_as_json(listed: Counter[str], spent: Spending, torn_lines: int) -> str:
+def total_as_json(listed: Counter[str], spent: Spending, torn_lines: int, lost: int) -> str:
     counts = {"kind": "total", "tasks": listed["task"], "calls": listed["call"]}
     spending = spent._replace(cost=round(spent.cost, 9))._asdict()
-    return _strict_json(counts | spending | {"unreadable_lines": torn_lines})
+    return _strict_json(counts | spending | {"unreadable_lines": torn_lines, "lost_records": lost})
 
 
 def _story(entry: Happened) -> str:

@@ -40,12 +40,14 @@ class History:
         self._open: dict[str, Happened] = {}  # tasks and calls, by id
         self._task = ""  # the one that runs
         self._paid: tuple[str, Spending | None] = "", None  # for a question, and then its intent
+        self._dropped: int | None = None  # in this run, as of the last header
+        self.lost_records = 0
 
     def entries(self, records: Iterable[Record]) -> Iterator[Happened]:
         for record in records:
             match record["type"]:
-                case "header" if not record["continued"]:
-                    yield from self._end_of_run()
+                case "header":
+                    yield from self._header(record)
                 case "usage":
                     yield self._usage(record)
                 case "answer" if record.get("question") == self._paid[0]:
@@ -59,6 +61,14 @@ class History:
                 case "notice":
                     yield Happened("notice", record["time"], record["kind"], message=record["text"])
         yield from self._end_of_run()
+
+    def _header(self, record: Record) -> Iterator[Happened]:
+        if not record["continued"]:
+            self._dropped = 0
+            yield from self._end_of_run()
+        if self._dropped is not None:
+            self.lost_records += record["dropped"] - self._dropped
+        self._dropped = record["dropped"]
 
     def _end_of_run(self) -> Iterator[Happened]:
         left, self._open, self._task = self._open, {}, ""

@@ -17,8 +17,8 @@ HOSTILE = "\x1b[2J\x9b31m\nfake line"
 NOON = 1_800_000_000
 
 
-def header(continued=False):
-    return {"type": "header", "format": 1, "continued": continued, "dropped": 0}
+def header(continued=False, dropped=0):
+    return {"type": "header", "format": 1, "continued": continued, "dropped": dropped}
 
 
 def ruling(intent_id, name, verdict="dispatched", at=0, **more):
@@ -111,6 +111,14 @@ def test_rotated_files_killed_runs_and_a_torn_line_are_all_read(tmp_path, log):
     ]
     assert (entries[1]["seconds"], entries[1]["task"], entries[4]["task"]) == (3, "a-t1", "")
     assert log(tmp_path / "j")[-1] == "1 task and 4 calls. 1 line could not be read."
+
+
+def test_records_that_a_full_disk_has_lost_are_counted(tmp_path, log):
+    runs = header(True, 50), header(True, 53), header(True, 53), header(False, 4)
+    journal = write(tmp_path / "j", *runs)
+
+    assert log(journal, "--json")[-1]["lost_records"] == 7
+    assert log(journal)[-1].endswith("The Space could not write 7 records.")
 
 
 def test_foreign_text_stays_on_its_line_and_cannot_act_on_the_terminal(tmp_path, log):
