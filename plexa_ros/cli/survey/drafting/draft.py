@@ -23,7 +23,7 @@ _HEAD = """\
 name: {name}
 localhost_only: {reach}
 goal: ""
-brain: {{provider: rules, rules: []}}  # for an LLM: {{provider: ollama, model: llama3.2}}"""
+brain: {{provider: rules, rules: []}}  # an LLM: {{provider: ollama, model: qwen3:4b-instruct}}"""
 _MAP = "map"
 
 
