@@ -53,7 +53,7 @@ class CaseFile(Section):
     config: Annotated[tuple[Path, ...], OneOrMore] = ()
     bodies: Annotated[dict[BodyName, Annotated[StandIn, OrEmpty]], OrEmpty] = {}
     state: WrittenState = {}
-    cases: tuple[GateCase, ...] = Field(min_length=1)
+    cases: tuple[GateCase, ...]
 
     @model_validator(mode="before")
     @classmethod
@@ -63,7 +63,9 @@ class CaseFile(Section):
         return given
 
     @model_validator(mode="after")
-    def _names_differ(self) -> "CaseFile":
+    def _cases_differ(self) -> "CaseFile":
+        if not self.cases:  # `min_length` would also object when the only case has a mistake
+            raise MisplacedError(("cases",), "needs at least one case")
         first: dict[str, int] = {}
         for at, case in enumerate(self.cases):
             if first.setdefault(case.name, at) != at:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from plexa_ros.cli.evaluation.written import CallSpec, States, readings
 from plexa_ros.cli.testing.case_file import Expected, GateCase
@@ -30,13 +31,13 @@ class Cause:
 class Fate:
     """It has no cause if it is allowed, or if a rule that cannot work has blocked it."""
 
-    verdict: Expected
+    verdict: Expected | Literal["undecided"]  # a routine waits for state that the case lacks
     detail: str = ""
     causes: tuple[Cause, ...] = ()
 
 
 ALLOWED = Fate("allowed")
-_WORST_FIRST = ("refused", "held", "allowed")
+_WORST_FIRST = ("refused", "held", "undecided", "allowed")
 
 
 def fate_of(case: GateCase, usual: States, rig: GateRig) -> Fate:
@@ -60,6 +61,7 @@ class _Passage:
         self._gate = gate
         self._facts = facts
         self._proposed: list[Intent] = []
+        self._undecided: list[Fate] = []
 
     def of_call(self, intent: Intent) -> Fate:
         finding = self._gate.check(intent, self._facts)
@@ -130,14 +132,16 @@ class _Passage:
         run = Run(routine, self._rig.book.routines[routine.tool].steps, frozenset(), self, 0)
         while run.due <= 0 and not run.advance(0):
             pass
-        fates = [_as_step(step, self.of_call(step)) for step in steps]
+        fates = [_as_step(step, self.of_call(step)) for step in steps] + self._undecided
         return min(fates, key=lambda fate: _WORST_FIRST.index(fate.verdict), default=ALLOWED)
 
     def submit(self, intent: Intent, now: float) -> None:
         self._proposed.append(intent)
 
     def evaluate(self, condition: Condition, caller: Intent, now: float) -> bool | Unknown:
-        return condition.evaluate(self._scope(caller))
+        if isinstance(answer := condition.evaluate(self._scope(caller)), Unknown):
+            self._undecided.append(Fate("undecided", f"{condition} is unknown: {answer.why}"))
+        return answer
 
     def bodies_read_by(self, intent: Intent, now: float) -> Collection[str]:
         return ()

@@ -232,3 +232,14 @@ def test_the_journal_adds_the_tools_that_a_class_does_not_show(run, capsys):
 
 def _sent(ruling):
     return ruling if ruling.verdict == "dispatched" else None
+
+
+def test_a_routine_is_not_allowed_merely_because_it_waits_for_forgotten_state(run):
+    told = run(cases_text("tool: routine.roam, stale: base.charge, expect: allowed"), code=1)
+
+    assert "it is undecided: state.base.charge < 0.1 is unknown: state.base.charge is stale" in told
+
+
+def test_a_file_lacks_cases_only_if_it_has_none(run):
+    assert "at least" not in run(cases_text(f"{DRIVE}, expect: alowed"), code=2)
+    assert "needs at least one case" in run("config: workshop.yaml\ncases: []", code=2)
