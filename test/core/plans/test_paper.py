@@ -141,7 +141,7 @@ def test_the_brain_is_told_of_the_rule_that_forbids_a_repair():
 
     detail = refusal(kitchen(settings={"safety": [rule]}), "pick apple").detail
 
-    assert 'And bot.go(place="table") is forbidden (wet: ' in detail
+    assert 'And bot.go(place="table") is forbidden (rule wet: ' in detail
 
 
 def test_what_a_person_wrote_is_never_edited():
