@@ -162,6 +162,8 @@ async def _read(response: httpx.Response) -> str:
     async for chunk in response.aiter_raw():
         content += chunk
         if len(content) > jsontext.MAX_CHARS:
+            if response.status_code == 404:  # a website's page for that can be of any size
+                return ""
             raise DataError(f"the reply is longer than the limit of {jsontext.MAX_CHARS} bytes")
     return content.decode("utf-8-sig", "replace")
 

@@ -82,3 +82,13 @@ def test_an_own_brain_gets_pictures_once_it_says_that_it_takes_them():
     brain = Sighted()
     assert ask(brain, LOOKING).decision.tool == "spin"
     assert brain.pictures == [RED, BLUE]
+
+
+def test_a_gateways_huge_page_for_an_unknown_path_keeps_no_picture_from_the_model():
+    def respond(request):
+        if request.path == "/api/show":
+            return Response("Not found. " * 30_000, 404)
+        return Response({"choices": [{"message": {"content": SPIN}, "finish_reason": "stop"}]})
+
+    with LocalServer(respond) as server:
+        assert ask(OpenAIBrain("m", base_url=server.url), LOOKING).decision.tool == "spin"
