@@ -31,6 +31,7 @@ from plexa_ros.ros.parameters import LIVE
 from plexa_ros.space import messages
 from plexa_ros.space.components import SpaceComponents
 from plexa_ros.spacefile import SpaceFile
+from plexa_ros.spacefile.difference import differences
 from plexa_ros.spacefile.revision import Revision, revision_of
 from plexa_ros.system.threads import in_daemon_thread
 
@@ -85,7 +86,7 @@ class Reloader:
         revision = revision_of(running, self._first)
         new, needs_restart = revision.file, revision.needs_restart
         old_faults = _faults(running, brain, bodies, state)
-        if new.brain != running.brain:
+        if any(differences("brain", running.brain, new.brain)):
             brain = build_brain(new.brain, new.folder)
         wants_memory = new.memory and replace(self._components, brain=brain).wants(new.memory)
         if "memory" not in needs_restart and bool(wants_memory) != bool(self._components.memory):

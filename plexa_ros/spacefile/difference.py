@@ -18,7 +18,7 @@ _MAX_VALUE_CHARS = 400
 
 
 def differences(key: str, old: Any, new: Any) -> Iterator[str]:
-    if old == new:
+    if old == new and _written(old) == _written(new):  # since 1 == True
         return
     if isinstance(old, BaseModel) and isinstance(new, BaseModel):
         for name, field in type(new).model_fields.items():

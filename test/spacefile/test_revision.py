@@ -158,3 +158,16 @@ def test_a_mask_changes_with_its_image_and_only_then(revise, tmp_path):
     assert described_rules(same.file, ()) == described_rules(again.file, ())
     (line,) = revise(lambda _: paint((1, 1), (3, 3)), first).changes
     assert line.startswith("~ zones.lawn.mask: an image")
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "brain: {provider: rules, rules: [{tool: lamp.set, parameters: {lit: 1}}]}",
+        "brain: {provider: rules}\nroutines: {a: {steps: [{tool: a.set, parameters: {lit: 1}}]}}",
+    ],
+)
+def test_a_number_that_becomes_a_boolean_is_a_change(revise, first):
+    changes = revise(lambda text: text.replace("lit: 1", "lit: true"), first).changes
+
+    assert [line[0] for line in changes] == ["-", "+"]
