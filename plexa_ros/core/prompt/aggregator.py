@@ -30,7 +30,7 @@ from plexa_ros.core.prompt.wording import (
     HOW_TO_LOOK_UP,
     HOW_TO_NOTE,
     HOW_TO_WORK_TOGETHER,
-    MID_TASK,
+    reminder_after,
 )
 from plexa_ros.core.situation import Catalog, Prompt, Situation
 
@@ -158,7 +158,7 @@ class Aggregator:
         add_pictures(page, situation, self._writer)
         add_remainder(page, situation.remainder)
         if self._plans and situation.is_task and situation.history:
-            page.add("reminder", "", [line(MID_TASK)])
+            page.add("reminder", "", [line(reminder_after(situation.history[-1]))])
         page.add_critical_events_and_history(self._spared_by_history(page, situation))
         page.add_running()
         if page.next_priority is Priority.HIGH:
