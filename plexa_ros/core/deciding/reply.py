@@ -94,8 +94,13 @@ def _read_object(reply: Any, catalog: Catalog) -> Decision:
 
 
 def _read_plan(entries: Any, rationale: str, catalog: Catalog) -> Decision:
-    """A plan of one entry is that entry. Only `finish` or `wait` may follow the calls."""
-    *steps, last = _entries(entries, rationale, catalog)
+    """A plan of one entry is that entry. Only `finish` or `wait` may follow the calls.
+
+    Nobody can tell how long a `wait` is to last, so the plan ends there.
+    """
+    read = _entries(entries, rationale, catalog)
+    waits = (at for at, each in enumerate(read) if getattr(each, "action", "") == "wait")
+    *steps, last = read[: next(waits, len(read)) + 1]
     if isinstance(last, Decision) and not steps:
         return last
     if isinstance(last, Decision) and last.action in ("finish", "wait"):

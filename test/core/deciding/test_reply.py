@@ -243,6 +243,7 @@ KEYED = '{"spin": {"speed": 0.5}}'
     [
         (f"{SPIN}, {KEYED}", Plan((STEP, STEP))),
         (f'{KEYED}, {{"wait": {{}}}}', Plan((STEP,))),
+        (f'{KEYED}, {{"wait": {{}}}}, {KEYED}, {{"finish": {{}}}}', Plan((STEP,))),
         (f'{KEYED}, {{"finish": {{"answer": "Done."}}}}', Plan((STEP,), True, "Done.")),
         (
             f'{{"together": [[{SPIN}, {KEYED}], [{{"target_body": "arm", "tool": "open"}}]]}}',
