@@ -68,6 +68,8 @@ class Page:
             self.add_events(Priority.CRITICAL, self.room)
             return
         data = max(self.size // 5, _LEAST_DATA_TOKENS)
+        if self._happenings.line(history[-1], data).tokens > 2 * data:  # all its parts are long
+            data = max(self.size // 8, _LEAST_DATA_TOKENS)
         newest = self._happenings.line(history[-1], data)
         needed = newest.tokens + _NOTE_TOKENS
         self.add_events(Priority.CRITICAL, self.room - needed)
