@@ -60,17 +60,17 @@ _GARDEN = 'State:\n- rover: at="shed", can="empty", plants={fern="porch", rose="
 # A whole task, an impossible one, a failure and an end. A cold server takes time to read them.
 _PLANS: tuple[_Example, ...] = (
     (
-        f"Task: Water the fern, then ring.\n{_GARDEN}",
+        f"Task: Spray the fern, then ring.\n{_GARDEN}",
         "Fill the can first. The fern is at the porch",
         [
             ("rover.fill", {}),
             ("rover.drive", {"to": "porch"}),
-            ("rover.water", {"plant": "fern"}),
+            ("rover.spray", {"plant": "fern"}),
             ("bell.ring", {}),
             ("finish", {}),
         ],
     ),
-    (f"Task: Water the oak.\n{_GARDEN}", "No oak anywhere", [("give_up", {})]),
+    (f"Task: Spray the oak.\n{_GARDEN}", "No oak anywhere", [("give_up", {})]),
     (
         'Task: Bake at 180.\nCalls so far:\n- oven.bake(celsius=180) failed "No power"\n'
         "State:\n- oven: plugged=false",
