@@ -74,7 +74,7 @@ _PLANS: tuple[_Example, ...] = (
     (
         'Task: Bake at 180.\nCalls so far:\n- oven.bake(celsius=180) failed "No power"\n'
         "State:\n- oven: plugged=false",
-        "It has no power, so plug it in first",
+        "Plug in first",
         [("oven.plug", {}), ("oven.bake", {"celsius": 180}), ("finish", {})],
     ),
     (
