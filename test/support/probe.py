@@ -3,7 +3,7 @@
 import threading
 
 import rclpy
-from rclpy.action import ActionClient
+from rclpy.action import ActionClient, ActionServer
 from rclpy.executors import SingleThreadedExecutor
 
 from test.support.waiting import PATIENCE_S, wait_until
@@ -63,4 +63,8 @@ class Probe:
             self.executor.wake()
             self._thread.join(PATIENCE_S)
             self.executor.remove_node(self.node)
+            # rclpy leaves these alive, and a later test in this domain would find them.
+            for waitable in list(self.node.waitables):
+                if isinstance(waitable, ActionServer):
+                    waitable.destroy()
             self.node.destroy_node()
