@@ -28,6 +28,9 @@ def calls(folder, space):
     }
     for tool, statuses in endings.items():
         print(f"  {tool}: {dict(statuses.most_common())}")
+    failures = Counter(result.message for result in space.results if result.status == "failed")
+    for message, count in failures.most_common(3):
+        print(f"  {count} failed with: {message}")
     pictures = sum("picture" in prompt for prompt in records(folder, "seen"))
     print(f"prompts with a picture: {pictures}")
     lapses = sum(log.read_text().count("stopped: no heartbeat") for log in folder.glob("*.log"))
