@@ -66,7 +66,7 @@ class Pending:
         due = {kind: REACTIONS[kind] for kind in shown if kind in REACTIONS}
         answered = {kind for kind, reaction in due.items() if reaction == command}
         stay = {
-            kind: ""
+            kind: reaction.body if self._truth.running_on(reaction.body) else ""
             for kind, reaction in due.items()
             if kind not in answered and reaction not in self._truth.running_on(reaction.body)
         }
