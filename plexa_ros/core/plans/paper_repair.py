@@ -75,9 +75,10 @@ class RepairSearch:
                 try:
                     helper = self._admit(step)
                 except Rejection as refusal:
-                    after = PaperCall(step, blank.model, parameters).played(state)
-                    if refusal.reason == "safety_blocked" and call.value(fact.node, after) is True:
-                        remedies.forbidden.append((step, refusal))
+                    if refusal.reason == "safety_blocked":
+                        after = PaperCall(step, blank.model, parameters).played(state)
+                        if call.value(fact.node, after) is True:
+                            remedies.forbidden.append((step, refusal))
                     continue
                 after = helper.played(state)
                 answer = _answer_after(call, fact, state, after)
